@@ -32,11 +32,12 @@ weft_library(weft_common FOLDERS common USES weft::yaml weft::crypto)
 weft_library(weft_matrix FOLDERS matrix USES weft_common weft::re2)
 weft_library(weft_supervisor FOLDERS runners/supervisor USES weft_common weft::re2)
 weft_library(weft_launcher FOLDERS runners/launcher USES weft_common)
+weft_library(weft_settings FOLDERS runners/settings USES weft_common)
 weft_library(weft_reports FOLDERS dashboards/reports USES weft_common weft::re2 weft::zstd)
 
 weft_list_folder(client/commands WEFT_COMMAND commands.inc)
-weft_library(weft_client FOLDERS client USES weft_matrix weft_supervisor weft_launcher weft_reports weft::ssl
-                                             weft::zstd)
+weft_library(weft_client FOLDERS client USES weft_matrix weft_supervisor weft_launcher weft_settings weft_reports
+                                             weft::ssl weft::zstd)
 add_executable(weft client/main.cpp)
 target_link_libraries(weft PRIVATE weft_client)
 if(WEFT_STATIC)
@@ -52,7 +53,7 @@ include(cmake/embed/workers.cmake)
 
 if(WEFT_DAEMON)
   # libcurl cannot be linked statically, so the pools stay out of the client.
-  weft_library(weft_pools FOLDERS runners/pools USES weft_common CURL::libcurl)
+  weft_library(weft_pools FOLDERS runners/pools USES weft_settings CURL::libcurl)
   weft_list_folder(daemon/api/routes WEFT_ROUTES routes.inc)
   weft_library(weft_daemon FOLDERS daemon USES weft_matrix weft_supervisor weft_pools weft_reports SQLite::SQLite3
                                                spdlog::spdlog weft::ssl weft::zstd)

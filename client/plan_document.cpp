@@ -7,6 +7,7 @@
 #include "client/display/console.hpp"
 #include "client/run_source.hpp"
 #include "common/text.hpp"
+#include "runners/settings/pool_reader.hpp"
 
 namespace weft::client {
 namespace {

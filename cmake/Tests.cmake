@@ -12,7 +12,7 @@ foreach(folder IN LISTS folders)
   string(REGEX REPLACE "_.*" "" library "${folder}")
   add_executable(unit_${folder} ${sources})
   weft_group_by_directory(unit_${folder} ${sources})
-  target_link_libraries(unit_${folder} PRIVATE weft_${library} Catch2::Catch2WithMain)
+  target_link_libraries(unit_${folder} PRIVATE weft_${library} weft_settings Catch2::Catch2WithMain)
   # Optimising test code would cost more time than it saves.
   target_compile_options(unit_${folder} PRIVATE -O0)
   add_test(NAME unit_${folder} COMMAND unit_${folder} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")

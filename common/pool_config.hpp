@@ -12,10 +12,27 @@
 
 namespace weft {
 
+enum class PoolKind { local, github, namespace_cloud, azure, slurm, external };
+
+/// As weftd.yml spells it.
+std::string to_string(PoolKind kind);
+
+/// How kinds of pool differ, for code that drives no provider.
+struct PoolAbilities {
+  /// weft can ask for a runner. Otherwise a workflow sends one for each row, and expects it to run just that row.
+  bool starts_runners = false;
+  /// A job can read the daemon's own files, and a runner is listed the moment that it starts.
+  bool on_daemon_machine = false;
+  /// A directory can be the source.
+  bool sees_daemon_folders = false;
+  /// A session is given what its own jobs need, which may be less than the pool's runner has.
+  bool sizes_each_session = false;
+};
+
 /// One entry of `pools` in weftd.yml.
 struct PoolConfig {
   std::string name;
-  std::string kind = "local";  ///< local, github, namespace, azure, slurm or external
+  PoolKind kind = PoolKind::local;
   Place place;
   int sessions = 2;
   std::optional<Duration> cap;
@@ -37,11 +54,9 @@ struct PoolConfig {
   /// The keys that only this kind of pool reads, already checked. Names of credentials, never their values.
   Json settings = Json::object();
 
+  PoolAbilities abilities() const;
   /// How long before the cap the agent ends a job.
   Duration effective_grace() const { return cap ? std::min(grace, *cap / 10) : grace; }
 };
-
-/// Reads the `pools` map. Throws InputError with the place. Relative paths start at the file's folder.
-std::vector<PoolConfig> parse_pools(const Yaml& pools);
 
 }  // namespace weft

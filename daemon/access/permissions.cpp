@@ -21,7 +21,7 @@ void require_repository(const Caller& caller, const std::string& repository) {
 void require_pool(const Caller& caller, const PoolConfig& pool) {
   const auto has = [&](const std::string& name) { return std::ranges::count(caller.pools, name) > 0; };
   // A job on a local pool can read the daemon's own files, so no wildcard grants it.
-  if (caller.scope == Scope::admin || has(pool.name) || (has("*") && pool.kind != "local")) return;
+  if (caller.scope == Scope::admin || has(pool.name) || (has("*") && !pool.abilities().on_daemon_machine)) return;
   throw ApiError(403, fmt::format("{} may not use the pool {}; choose another, or have an admin grant it by name",
                                   quote(caller.name), quote(pool.name)));
 }

@@ -4,6 +4,7 @@
 
 #include "common/text.hpp"
 #include "common/yaml.hpp"
+#include "runners/settings/pool_reader.hpp"
 
 namespace weft::daemon {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "common/provider_settings.hpp"
 #include "common/text.hpp"
+#include "runners/settings/provider_settings.hpp"
 
 namespace weft::daemon {
 namespace {

@@ -17,7 +17,7 @@ Duration steady_clock_now() {
 Store::Sync sync_needed(const Scheduler& scheduler, const Effects& effects) {
   const bool dispatches = std::ranges::any_of(effects.actions, [&](const Effects::Action& action) {
     const PoolConfig* pool = scheduler.find_pool(scheduler.find_session(action.session)->pool);
-    return action.kind == Effects::Action::Kind::start && pool->kind != "local";
+    return action.kind == Effects::Action::Kind::start && !pool->abilities().on_daemon_machine;
   });
   return dispatches || !effects.runs.empty() ? Store::Sync::now : Store::Sync::later;
 }

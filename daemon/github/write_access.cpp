@@ -2,9 +2,9 @@
 
 #include <spdlog/spdlog.h>
 
-#include "common/provider_settings.hpp"
 #include "common/text.hpp"
 #include "runners/pools/github/github_api.hpp"
+#include "runners/settings/provider_settings.hpp"
 
 namespace weft::daemon {
 

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "common/provider_settings.hpp"
 #include "common/text.hpp"
 #include "daemon/api/router.hpp"
 #include "daemon/runs/columns.hpp"
+#include "runners/settings/provider_settings.hpp"
 
 namespace weft::daemon {
 namespace {
@@ -69,11 +69,12 @@ void check_subject(const std::string& provider, const std::string& subject) {
 Json configured_access(const Config& config, const ImportOrder& order) {
   Json other = Json::object();
   for (const PoolConfig& pool : config.pools) {
-    if (order.provider == "azure" && pool.kind == "azure" &&
+    if (order.provider == "azure" && pool.kind == PoolKind::azure &&
         lower(order.subject).starts_with(lower(text_at(pool.settings, "/organization")) + "/")) {
       return pool.settings;
     }
-    if (order.provider != "github" || (pool.kind != "github" && pool.kind != "namespace")) continue;
+    if (order.provider != "github" || (pool.kind != PoolKind::github && pool.kind != PoolKind::namespace_cloud))
+      continue;
     if (lower(text_at(pool.settings, "/repository")) == lower(order.subject)) return pool.settings;
     other = pool.settings;
   }

@@ -81,7 +81,7 @@ std::vector<std::string> obstacles(const Config& config) {
   if (std::error_code error; fs::is_regular_file(config.certificate, error) && fs::is_regular_file(config.key, error))
     attempt([&] { check_tls(config.certificate, config.key); });
   for (const PoolConfig& pool : config.pools) {
-    if (pool.kind == "local" || pool.kind == "external") continue;
+    if (pool.abilities().on_daemon_machine || !pool.abilities().starts_runners) continue;
     attempt([&] {
       const std::string missing = pools::make_pool(pool, {.data = "."})->unfinished();
       if (!missing.empty()) throw InputError(pool.place, fmt::format("the pool {}: {}", quote(pool.name), missing));

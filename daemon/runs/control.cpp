@@ -5,6 +5,7 @@
 #include "common/text.hpp"
 #include "daemon/access/permissions.hpp"
 #include "daemon/runs/views.hpp"
+#include "matrix/planning/pool_fit.hpp"
 
 namespace weft::daemon {
 namespace {
@@ -153,18 +154,10 @@ void check_move(const Config& config, const Run& run, const std::vector<JobId>& 
     throw InputError(fmt::format("there is no pool {}; {}", quote(name), suggest(name, config.pool_names())));
   for (const JobId id : jobs) {
     const Job& job = run.jobs[id - run.first_job];
-    const Work& work = *job.work;
-    for (const std::string& secret : work.secrets) {
-      if (std::ranges::count(pool->secrets, secret) != 0) continue;
-      throw InputError(fmt::format("{} needs the secret {}, which the pool {} does not list; choose another", job.name,
-                                   quote(secret), name));
-    }
-    if (pool->agentless && (!work.artifacts.empty() || work.stall || !work.rescue.empty())) {
-      throw InputError(
-          fmt::format("{} needs an agent for `artifacts`, `stall` or `rescue`, and the pool {} is agentless; "
-                      "choose another",
-                      job.name, name));
-    }
+    const auto objection = matrix::objection_to(*pool, job, run.gives_files_to(job));
+    if (!objection) continue;
+    throw InputError(
+        fmt::format("{} cannot run on the pool {}: {}; choose another", job.name, name, objection->reason));
   }
 }
 

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "common/provider_settings.hpp"
 #include "common/text.hpp"
+#include "runners/settings/provider_settings.hpp"
 
 namespace weft::daemon {
 namespace {

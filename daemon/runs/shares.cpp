@@ -18,7 +18,7 @@ std::vector<ProviderRow> external_shares(const Config& config, const Run& run) {
   std::map<uint32_t, ProviderRow> shares;
   for (const Job& job : run.jobs) {
     const PoolConfig* pool = config.find_pool(job.pool);
-    if (pool == nullptr || pool->kind != "external") continue;
+    if (pool == nullptr || pool->abilities().starts_runners) continue;
     shares.try_emplace(job.lane, ProviderRow{job.lane, job.pool, {}}).first->second.jobs.push_back(&job);
   }
   std::vector<ProviderRow> rows;

@@ -90,8 +90,8 @@ Engine::Submitted submit_run(Services& services, const Call& call) {
     const PoolConfig* pool = services.config.find_pool(name);
     if (pool == nullptr) continue;
     require_pool(call.caller, *pool);
-    if (pool->kind == "local") require_directory(source);
-    if (source.directory.empty() || !source.commit.empty() || pool->kind == "external") continue;
+    if (pool->abilities().on_daemon_machine) require_directory(source);
+    if (source.directory.empty() || !source.commit.empty() || !pool->abilities().starts_runners) continue;
     if (source_for(*pool, source).directory.empty()) {
       plan.warnings.push_back(
           fmt::format("runners of the pool {} cannot see {}, so its jobs start in an empty folder; "

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "daemon/scheduler/scheduler.hpp"
+#include "matrix/planning/pool_fit.hpp"
 
 namespace weft::daemon {
 
@@ -41,11 +42,11 @@ bool Scheduler::try_again(Run& run, uint32_t index, const Session& session, cons
   Job& job = run.jobs[index];
   const Cause cause = *report.cause;
   // Nobody can start another runner on an external pool.
-  const bool external = pool_state(job.pool).config.kind == "external";
+  const bool external = !abilities(job.pool).starts_runners;
   if (job.rules->retries == 0) return false;
   if (cause == Cause::out_of_memory || cause == Cause::session_cap) {
     const bool started_late = session.carried > 1 && !external;
-    const PoolConfig* pool = started_late ? find_pool(job.pool) : larger_pool(job, cause);
+    const PoolConfig* pool = started_late ? find_pool(job.pool) : larger_pool(run, job, cause);
     if (pool == nullptr) return false;
     move_to_lane(run, index, run.lanes.size(), pool->name);
     set_state(run, index, State::queued,
@@ -67,19 +68,16 @@ bool Scheduler::try_again(Run& run, uint32_t index, const Session& session, cons
 }
 
 // Only pools later in the list count, so each is tried once.
-const PoolConfig* Scheduler::larger_pool(const Job& job, Cause cause) const {
+const PoolConfig* Scheduler::larger_pool(const Run& run, const Job& job, Cause cause) const {
   const PoolConfig* current = find_pool(job.pool);
   const auto& listed = job.rules->pools;
   const auto position = std::ranges::find(listed, job.pool);
   if (current == nullptr || position == listed.end()) return nullptr;
   for (auto name = position + 1; name != listed.end(); ++name) {
     const PoolConfig* pool = find_pool(*name);
-    if (pool == nullptr || *name == job.pool || pool->kind == "external") continue;
-    if (pool->agentless && !current->agentless) continue;
+    if (pool == nullptr || pool == current || !pool->abilities().starts_runners) continue;
+    if (matrix::objection_to(*pool, job, run.gives_files_to(job))) continue;
     const Resources& has = pool->runner;
-    const Resources& needed = job.rules->resources;
-    if ((has.cpus > 0 && has.cpus < needed.cpus) || (has.memory > 0 && has.memory < needed.memory)) continue;
-    if (has.gpus < needed.gpus && has.gpus < current->runner.gpus) continue;
     const bool more_memory = has.memory == 0 || has.memory > current->runner.memory;
     const bool more_time = !pool->cap || (current->cap && *pool->cap > *current->cap) ||
                            (pool->cap == current->cap && has.cpus > current->runner.cpus);

@@ -10,7 +10,7 @@ namespace weft::daemon {
 Scheduler::PoolState& Scheduler::pool_state(const std::string& name) {
   const auto found = pools_.find(name);
   if (found != pools_.end()) return found->second;
-  return pools_[name] = {.config = {.name = name, .kind = "external"}, .configured = false};
+  return pools_[name] = {.config = {.name = name, .kind = PoolKind::external}, .configured = false};
 }
 
 void Scheduler::update_demand(Run& run, uint32_t index) {
@@ -54,7 +54,7 @@ void Scheduler::count_session(const Session& session, int sign) {
 
 // The run with the fewest open sessions goes first, and among equals the one that has waited longest.
 bool Scheduler::serve_one(PoolState& pool) {
-  if (pool.demand.empty() || pool.config.kind == "external" || !has_room(pool)) return false;
+  if (pool.demand.empty() || !pool.config.abilities().starts_runners || !has_room(pool)) return false;
   const auto chosen = std::ranges::min_element(pool.demand, {}, [&](const auto& entry) {
     const auto open = pool.open_by_run.find(entry.first);
     return std::pair(open == pool.open_by_run.end() ? 0 : open->second, entry.second.served);
@@ -100,10 +100,9 @@ std::optional<uint32_t> Scheduler::pick_job(Run& run, const Session& session, st
   };
   const Lane& own = run.lanes[session.lane];
   if (const auto index = first_fit(own)) return index;
-  // With time to spare it takes over jobs of its group that would otherwise cost a session. Slurm sizes each
-  // session for its own lane, and a workflow's matrix job expects exactly its own.
-  const std::string& kind = pool_state(session.pool).config.kind;
-  if (own.share.empty() || kind == "external" || kind == "slurm") return std::nullopt;
+  // With time to spare it takes over jobs of its group that would otherwise cost a session.
+  const PoolAbilities pool = abilities(session.pool);
+  if (own.share.empty() || !pool.starts_runners || pool.sizes_each_session) return std::nullopt;
   for (const uint32_t lane : run.unserved_shares[{own.pool, own.share}]) {
     if (looked >= kJobsToLookAt) break;
     if (const auto index = first_fit(run.lanes[lane])) return index;
@@ -114,7 +113,8 @@ std::optional<uint32_t> Scheduler::pick_job(Run& run, const Session& session, st
 // Between jobs a run gives up one of several sessions to a run that has waited a while for its first.
 bool Scheduler::should_yield(const Session& session) {
   PoolState& pool = pool_state(session.pool);
-  if (session.carried == 0 || pool.config.kind == "external" || pool.open_by_run[session.run] < 2) return false;
+  if (session.carried == 0 || !pool.config.abilities().starts_runners || pool.open_by_run[session.run] < 2)
+    return false;
   for (auto& [run, demand] : pool.demand) {
     if (pool.open_by_run.contains(run) || now_ - demand.since < std::chrono::minutes(1)) continue;
     demand.since = now_;

@@ -2,6 +2,10 @@
 
 namespace weft::daemon {
 
+bool Run::gives_files_to(const Job& job) const {
+  return std::ranges::any_of(job.needs, [&](uint32_t set) { return need_sets[set].keeps_files; });
+}
+
 Run make_run(matrix::Plan plan) {
   Run run;
   run.name = std::move(plan.name);

@@ -31,6 +31,7 @@ struct Job : matrix::PlannedJob {
 
   /// Whether the jobs that need it may run.
   bool satisfies() const { return state == State::passed || allowed; }
+  bool keeps_files() const { return !work->artifacts.empty(); }
 };
 
 /// The jobs that a plan meant for one session. A lane has at most one open session, and gets another if that ends.
@@ -51,6 +52,7 @@ struct NeedSet {
   std::vector<uint32_t> waiters;
   uint32_t open = 0;    ///< jobs that have neither passed nor been allowed to fail
   bool broken = false;  ///< its waiters have been skipped
+  bool keeps_files = false;
 };
 
 struct Run {
@@ -83,6 +85,8 @@ struct Run {
   std::map<std::pair<std::string, std::string>, std::set<uint32_t>> unserved_shares;
 
   uint32_t count(State wanted) const { return counts[static_cast<size_t>(wanted)]; }
+  /// Whether a job that it needs keeps artifacts.
+  bool gives_files_to(const Job& job) const;
 };
 
 /// A new run of the plan, with ids still to be given.

@@ -30,7 +30,8 @@ void Scheduler::add_run(Run added, std::vector<Session> sessions) {
   for (uint32_t set = 0; set < run.need_sets.size(); ++set) {
     for (const uint32_t index : run.need_sets[set].jobs) {
       run.member_of[index].push_back(set);
-      run.need_sets[set].open += !run.jobs[index].satisfies();
+      if (!run.jobs[index].satisfies()) ++run.need_sets[set].open;
+      if (run.jobs[index].keeps_files()) run.need_sets[set].keeps_files = true;
     }
   }
   for (Session& session : sessions) {
@@ -45,7 +46,7 @@ void Scheduler::add_run(Run added, std::vector<Session> sessions) {
   for (uint32_t index = 0; index < run.jobs.size(); ++index) {
     for (const uint32_t set : run.jobs[index].needs) {
       run.need_sets[set].waiters.push_back(index);
-      run.jobs[index].open_needs += run.need_sets[set].open > 0;
+      if (run.need_sets[set].open > 0) ++run.jobs[index].open_needs;
     }
     count_job(run, index, 1);
     offer(run, index);
@@ -149,7 +150,7 @@ void Scheduler::tick() {
   if (now_ < calm_until_) return;
   for (auto& [id, session] : sessions_) check_overdue(session);
   for (auto& [name, pool] : pools_) {
-    if (!pool.configured || pool.config.kind == "external") fail_unserved(pool);
+    if (!pool.config.abilities().starts_runners) fail_unserved(pool);
   }
 }
 

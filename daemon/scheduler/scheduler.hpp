@@ -110,11 +110,12 @@ class Scheduler {
   void begin_attempt(Run& run, uint32_t index, Session& session);
   void end_attempt(Run& run, uint32_t index, const Session* session, protocol::Report report);
   bool try_again(Run& run, uint32_t index, const Session& session, const protocol::Report& report);
-  const PoolConfig* larger_pool(const Job& job, Cause cause) const;
+  const PoolConfig* larger_pool(const Run& run, const Job& job, Cause cause) const;
   void fail_lane(Run& run, uint32_t lane, const Session* session, const std::string& evidence);
 
   // dispatch.cpp
   PoolState& pool_state(const std::string& name);
+  PoolAbilities abilities(const std::string& pool) { return pool_state(pool).config.abilities(); }
   void update_demand(Run& run, uint32_t lane);
   bool has_room(const PoolState& pool) const;
   bool serve_one(PoolState& pool);

@@ -74,7 +74,7 @@ void Scheduler::close(Session& session, ActionKind how, const std::string& reaso
   effects_.sessions.insert(session.id);
   effects_.actions.push_back({how, session.id});
   PoolState& pool = pool_state(session.pool);
-  if (pool.config.kind != "external") return;
+  if (pool.config.abilities().starts_runners) return;
   if (pool.demand.contains(run.id)) pool.demand[run.id].since = now_;
   runner_ended(session.id, Cause::runner_lost, "", false);
 }
@@ -123,7 +123,7 @@ SessionId Scheduler::open_external(const protocol::Join& join) {
   const auto lane = static_cast<uint32_t>(join.share);
   const bool known = join.share >= 0 && static_cast<size_t>(join.share) < run.lanes.size();
   const PoolConfig* pool = known ? find_pool(run.lanes[lane].pool) : nullptr;
-  if (pool == nullptr || pool->kind != "external") {
+  if (pool == nullptr || pool->abilities().starts_runners) {
     throw Refusal(Refusal::Why::conflict, fmt::format("run {} has no share {} on an external pool; take `share` from "
                                                       "GET /api/v1/runs/{}/plan",
                                                       run.id, join.share, run.id));
@@ -158,7 +158,7 @@ protocol::Welcome Scheduler::join(SessionId id, const protocol::Join& join) {
     session.joined_at = now_;
     Time start = now_ - std::clamp<Duration>(join.runner_age, Duration(0), std::chrono::hours(24 * 365));
     // Only an external runner can be older than its session.
-    if (pool.kind != "external") start = std::max(start, session.created_at);
+    if (pool.abilities().starts_runners) start = std::max(start, session.created_at);
     session.started_at = std::min(start, session.started_at.value_or(start));
     session.runner = resources_to_json(join.runner);
     session.runner["host"] = join.host;
@@ -167,7 +167,8 @@ protocol::Welcome Scheduler::join(SessionId id, const protocol::Join& join) {
   }
   const auto end = deadline(session);
   // Slurm allocates what the session's jobs need, which can be less than the pool's largest runner.
-  const int allocated = pool.kind == "slurm" ? runs_.at(session.run).lanes[session.lane].resources.cpus : 0;
+  const int allocated =
+      pool.abilities().sizes_each_session ? runs_.at(session.run).lanes[session.lane].resources.cpus : 0;
   return {.session = id,
           .time_left = end ? std::optional(*end - now_) : std::nullopt,
           .grace = pool.effective_grace(),
@@ -189,7 +190,7 @@ void Scheduler::finish(SessionId id, const protocol::Report& report) {
   session.lost = report.cause == Cause::runner_lost;
   // After these, the runner would fail the next job too.
   const bool spent = report.cause == Cause::session_cap || report.cause == Cause::runner_lost ||
-                     (report.cause == Cause::disk_full && pool_state(session.pool).config.kind != "external");
+                     (report.cause == Cause::disk_full && abilities(session.pool).starts_runners);
   if (spent || pool_state(session.pool).config.agentless) {
     close(session, ActionKind::release, spent ? to_string(*report.cause) : "");
   }
@@ -219,7 +220,7 @@ Scheduler::Next Scheduler::next(SessionId id, std::optional<Duration> time_left,
     }
     // Other sessions end rather than wait: an idle one costs money, and could hold the place that its need wants.
     const bool pending = lane.queued > lane.ready.size() || run.state == State::held;
-    if (pool.kind == "external" && pending) return {.wait = true};
+    if (!pool.abilities().starts_runners && pending) return {.wait = true};
   }
   close(session, ActionKind::release, lane.ready.empty() ? "" : "its other jobs moved to a new session");
   return {.failed = lane.failed > 0};

@@ -30,7 +30,7 @@ fs::path agent_program(const Config& config) {
 }
 
 Source source_for(const PoolConfig& pool, Source source) {
-  if (pool.kind != "local" && pool.kind != "slurm") source.directory.clear();
+  if (!pool.abilities().sees_daemon_folders) source.directory.clear();
   if (!source.directory.empty() || source.commit.empty()) return {.directory = source.directory};
   return source;
 }
@@ -39,7 +39,7 @@ Pools::Pools(const Config& config, const fs::path& data, const std::string& url,
     : engine_(peers.engine) {
   const pools::Host host{data, agent_program(config), url, {}, credential_variables(config)};
   for (const auto& pool : config.pools) {
-    if (pool.kind != "external") drivers_[pool.name] = std::make_unique<PoolDriver>(pool, host, peers);
+    if (pool.abilities().starts_runners) drivers_[pool.name] = std::make_unique<PoolDriver>(pool, host, peers);
   }
   engine_.listen([this](const Scheduler& scheduler, const Effects& effects) {
     for (const auto& action : effects.actions) {

@@ -27,7 +27,9 @@ Runner::Runner(const Session& session, pools::Launch launch, bool adopted, const
 }
 
 // A provider lists a new run a moment after it has accepted it.
-Duration Runner::listing_delay() const { return config_.kind == "local" ? Duration(0) : 2 * config_.poll; }
+Duration Runner::listing_delay() const {
+  return config_.abilities().on_daemon_machine ? Duration(0) : 2 * config_.poll;
+}
 
 // The place is kept while the runner may live, or the pool's `sessions` could be passed.
 bool Runner::is_past_hope() const {
@@ -61,7 +63,7 @@ std::optional<Duration> Runner::request(bool unwanted) {
     }
     if (!settled) return soon;
     // Listing is immediate on this machine, so an agent that joined and is not found has gone.
-    if (accepted_ && config_.kind == "local")
+    if (accepted_ && config_.abilities().on_daemon_machine)
       return end(Cause::runner_lost, "the agent ended while the daemon was away");
     if (accepted_ && !unwanted) return soon;
   }

@@ -7,6 +7,7 @@
 #include "common/text.hpp"
 #include "matrix/planning/draft.hpp"
 #include "matrix/planning/history.hpp"
+#include "matrix/planning/pool_fit.hpp"
 #include "matrix/planning/pools.hpp"
 
 namespace weft::matrix {
@@ -24,6 +25,21 @@ struct Offer {
   std::string way_out;
   const Place* place = nullptr;
 };
+
+const Place& place_of(const Task& task, Objection::Key key) {
+  using enum Objection::Key;
+  switch (key) {
+    case secrets: return task.secrets.front().place;
+    case artifacts: return task.artifacts.front().place;
+    case stall: return task.stall.place;
+    case rescue: return task.rescue.front().place;
+    case needs: return task.needs.front().place;
+    case gpus: return task.gpus.place;
+    case cpus: return task.cpus.place;
+    case memory: return task.memory.place;
+  }
+  return task.place;
+}
 
 class PoolChooser {
  public:
@@ -123,8 +139,13 @@ class PoolChooser {
   Offer make_offer(size_t index, const PoolConfig& pool) const {
     const PlannedJob& job = draft_.plan.jobs[index];
     Offer offer{&pool, times_on(job, pool.name)};
-    check_abilities(job, draft_.task_of(index), offer);
-    check_size(job, draft_.task_of(index), offer);
+    const Task& task = draft_.task_of(index);
+    const bool gets_files = std::ranges::any_of(job.needs, [&](uint32_t set) { return set_has_artifacts_[set]; });
+    if (auto objection = objection_to(pool, job, gets_files)) {
+      object(offer, objection->can_be_forced() ? Fit::too_small : Fit::unable, place_of(task, objection->key),
+             std::move(objection->reason), std::move(objection->way_out));
+    }
+    check_history(task, offer);
     return offer;
   }
 
@@ -136,43 +157,8 @@ class PoolChooser {
     offer.way_out = std::move(way_out);
   }
 
-  void check_abilities(const PlannedJob& job, const Task& task, Offer& offer) const {
+  static void check_history(const Task& task, Offer& offer) {
     const PoolConfig& pool = *offer.pool;
-    for (const std::string& secret : job.work->secrets) {
-      if (std::ranges::count(pool.secrets, secret) != 0) continue;
-      object(offer, Fit::unable, task.secrets.front().place,
-             fmt::format("it does not list the secret {}{}", quote(secret),
-                         pool.secrets.empty() ? "" : "; " + suggest(secret, pool.secrets)),
-             "add the name to the pool's `secrets` in weftd.yml");
-    }
-    if (!pool.agentless) return;
-    const auto refuse = [&](const Place& place, std::string_view what) {
-      object(offer, Fit::unable, place, fmt::format("it is agentless, and only an agent can {}", what),
-             "remove that key, or use a pool with an agent");
-    };
-    if (!job.work->artifacts.empty()) refuse(task.artifacts.front().place, "keep `artifacts`");
-    if (job.work->stall) refuse(task.stall.place, "watch for a `stall`");
-    if (!job.work->rescue.empty()) refuse(task.rescue.front().place, "`rescue` a job");
-    if (std::ranges::any_of(job.needs, [&](uint32_t set) { return set_has_artifacts_[set]; })) {
-      refuse(task.needs.front().place, "fetch the artifacts of `needs`");
-    }
-  }
-
-  static void check_size(const PlannedJob& job, const Task& task, Offer& offer) {
-    const PoolConfig& pool = *offer.pool;
-    const Resources& wanted = job.rules->resources;
-    const auto lacks = [&](const Field& field, std::string_view key, const std::string& need, const std::string& has) {
-      object(offer, Fit::too_small, field.place, fmt::format("the job needs {}, and the runner has {}", need, has),
-             fmt::format("lower the task's `{0}`, or raise the pool's `{0}` in weftd.yml", key));
-    };
-    if (wanted.gpus > pool.runner.gpus)
-      lacks(task.gpus, "gpus", counted(wanted.gpus, "GPU"), std::to_string(pool.runner.gpus));
-    if (pool.runner.cpus != 0 && wanted.cpus > pool.runner.cpus) {
-      lacks(task.cpus, "cpus", counted(wanted.cpus, "CPU"), std::to_string(pool.runner.cpus));
-    }
-    if (pool.runner.memory != 0 && wanted.memory > pool.runner.memory) {
-      lacks(task.memory, "memory", format_size(wanted.memory) + " of memory", format_size(pool.runner.memory));
-    }
     const Measured& times = offer.times;
     if (const auto usable = usable_time(pool); usable && times.estimate + times.setup > *usable) {
       const std::string setup = times.setup > Duration(0) ? " plus " + format_duration(times.setup) + " of setup" : "";

@@ -30,7 +30,7 @@ Json pool_view(Services& services, const PoolConfig& pool) {
   while (lost.next()) losses.push_back(kLossColumns.read(lost));
   pools::Pool* provider = services.pools.find(pool.name);
   return {{"name", pool.name},
-          {"kind", pool.kind},
+          {"kind", to_string(pool.kind)},
           {"sessions", pool.sessions},
           {"open_sessions", load.open},
           {"waiting_jobs", load.waiting_jobs},

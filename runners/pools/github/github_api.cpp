@@ -6,8 +6,8 @@
 #include <set>
 #include <thread>
 
-#include "common/provider_settings.hpp"
 #include "common/text.hpp"
+#include "runners/settings/provider_settings.hpp"
 
 namespace weft::pools {
 namespace {

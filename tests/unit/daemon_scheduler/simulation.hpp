@@ -67,7 +67,7 @@ class World {
 
   std::vector<PoolConfig> pools() const {
     // Heartbeats are not simulated, so only the cap can end a hung runner.
-    return {{.name = "cloud", .kind = "github", .sessions = shape_.runners, .cap = kCap, .lease = 1000h}};
+    return {{.name = "cloud", .kind = PoolKind::github, .sessions = shape_.runners, .cap = kCap, .lease = 1000h}};
   }
 
   void require(bool holds, std::string_view what) {

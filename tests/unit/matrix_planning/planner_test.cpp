@@ -5,6 +5,7 @@
 
 #include "matrix/plan.hpp"
 #include "matrix/planning/forecast.hpp"
+#include "runners/settings/pool_reader.hpp"
 
 namespace weft::matrix {
 namespace {

@@ -1,4 +1,4 @@
-#include "common/provider_settings.hpp"
+#include "runners/settings/provider_settings.hpp"
 
 #include <fmt/format.h>
 
@@ -34,7 +34,7 @@ void copy_texts(const Yaml& node, const std::vector<std::string>& keys, Json& se
 
 const Yaml& required_key(const Yaml& node, const PoolConfig& pool, const std::string& key, std::string_view example) {
   if (const Yaml* value = node.find(key)) return *value;
-  throw InputError(pool.place, fmt::format("the {} pool {} has no `{}`; add one, as in `{}: {}`", pool.kind,
+  throw InputError(pool.place, fmt::format("the {} pool {} has no `{}`; add one, as in `{}: {}`", to_string(pool.kind),
                                            quote(pool.name), key, key, example));
 }
 
@@ -141,7 +141,7 @@ void read_github(const Yaml& node, PoolConfig& pool) {
   }
   read_credential(node, "secret", settings);
 
-  if (pool.kind == "namespace") required_key(node, pool, "labels", "[nscloud-ubuntu-24.04-amd64-8x16]");
+  if (pool.kind == PoolKind::namespace_cloud) required_key(node, pool, "labels", "[nscloud-ubuntu-24.04-amd64-8x16]");
   settings["labels"] = Json::array({"ubuntu-latest"});
   if (const Yaml* labels = node.find("labels")) {
     const std::vector<std::string> texts = labels->as_texts("`labels`");

@@ -1,4 +1,4 @@
-#include "common/namespace_labels.hpp"
+#include "runners/settings/namespace_labels.hpp"
 
 #include <fmt/format.h>
 
