@@ -13,15 +13,6 @@ namespace {
 // A response file may name itself.
 constexpr int kMostResponseFiles = 200;
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
-
-std::string program_name(const std::string& path) {
-  const std::string name = lower(fs::path(path).filename().string());
-  return name.ends_with(".exe") ? name.substr(0, name.size() - 4) : name;
-}
-
 Driver driver_of(const std::string& name) {
   if (name.starts_with("nvcc")) return Driver::nvcc;
   if (is_one_of(name, {"cl", "clang-cl", "link", "lld-link"})) return Driver::msvc;
@@ -53,15 +44,10 @@ void add_arguments(const Words& words, CommandLine& line, int& files_left) {
 }
 
 bool is_link_helper(const std::string& name) {
-  for (const std::string tool : {"ar", "ranlib", "strip", "cmake"}) {
+  for (const std::string tool : {"ar", "ranlib", "strip", "cmake", "ccache"}) {
     if (name == tool || name.ends_with("-" + tool) || name.find("-" + tool + "-") != std::string::npos) return true;
   }
   return false;
-}
-
-bool takes_a_word(std::string_view option) {
-  return is_one_of(option, {"-MF", "-MT", "-MQ", "-x", "-I", "-L", "-D", "-include", "-isystem", "-Xlinker", "-Xclang",
-                            "-Xcompiler", "-Xptxas", "-Xassembler", "-Xpreprocessor", "-ccbin"});
 }
 
 bool nvcc_asks_for_lto(const CommandLine& line) {
@@ -137,6 +123,21 @@ void classify(CommandLine& line) {
 }
 
 }  // namespace
+
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+std::string program_name(const std::string& path) {
+  const std::string name = lower(fs::path(path).filename().string());
+  return name.ends_with(".exe") ? name.substr(0, name.size() - 4) : name;
+}
+
+bool takes_a_word(std::string_view option) {
+  return is_one_of(
+      option, {"-MF", "-MT", "-MQ", "-x", "-I", "-L", "-D", "-include", "-isystem", "-Xlinker", "-Xclang", "-Xcompiler",
+               "-Xptxas", "-Xassembler", "-Xpreprocessor", "-ccbin", "-gencode", "--compiler-options"});
+}
 
 CommandLine read_command_line(const Words& command) {
   CommandLine line;

@@ -29,6 +29,12 @@ struct CommandLine {
 
 CommandLine read_command_line(const Words& command);
 
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words);
+/// In lower case, without its folder and ".exe".
+std::string program_name(const std::string& path);
+/// Whether the next word is this option's value.
+bool takes_a_word(std::string_view option);
+
 /// The values of an option of nvcc, which takes one as the next word or after '=', under a short or a long name.
 Words nvcc_values(const CommandLine& line, std::initializer_list<std::string_view> names);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/text.hpp"
+#include "runners/launcher/nvcc_inputs.hpp"
 #include "runners/launcher/recorder.hpp"
 #include "runners/launcher/warning.hpp"
 
@@ -81,7 +82,9 @@ int launch(const Words& command, const LinkOptions& options) {
     if (!folder.empty() && line.kind != EdgeKind::other && !is_trial(line))
       recorder.emplace(folder, line, profiles_by_arch());
   });
-  const Usage usage = recorder ? recorder->run(to_run) : run_command(to_run);
+  std::optional<ScratchFile> digest_file;
+  const Values variables = guard_own_ccache(command, line, digest_file);
+  const Usage usage = recorder ? recorder->run(to_run, variables) : run_command(to_run, variables);
   if (recorder) without_failing("this command's record is incomplete", [&] { recorder->finish(usage); });
 
   if (usage.exit_code == 0 && is_final_link(line)) {

@@ -122,6 +122,12 @@ std::string messages_of(const Words& command) {
   return read_file(messages.path());
 }
 
+bool passes_quietly(const Words& command) {
+  Words redirected{"/bin/sh", "-c", R"(exec "$0" "$@" < /dev/null > /dev/null 2>&1)"};
+  redirected.insert(redirected.end(), command.begin(), command.end());
+  return run_command(redirected).exit_code == 0;
+}
+
 std::optional<double> finished_children_cpu(int process, std::string_view program) {
   std::string status;
   std::getline(std::ifstream(fmt::format("/proc/{}/stat", process)), status);

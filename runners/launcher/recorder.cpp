@@ -53,12 +53,13 @@ Recorder::Recorder(const fs::path& folder, const CommandLine& line, bool by_arch
   }
 }
 
-Usage Recorder::run(Words command) {
+Usage Recorder::run(Words command, Values variables) {
   // Set for every compile, since ccache may be hiding behind the compiler's name.
-  if (ccache_log_) return run_command(command, {{"CCACHE_STATSLOG", ccache_log_->path().string()}});
-  if (!profile_) return run_command(command);
+  if (ccache_log_ && find_value(variables, "CCACHE_STATSLOG") == nullptr)
+    variables.emplace_back("CCACHE_STATSLOG", ccache_log_->path().string());
+  if (!profile_) return run_command(command, variables);
   // ccache stores nothing with --time, and would only add a preprocessor run to the rows.
-  Values variables{{"CCACHE_DISABLE", "1"}};
+  variables.emplace_back("CCACHE_DISABLE", "1");
   if (std::ranges::any_of(command, is_kokkos_wrapper)) {
     const std::string flags = environment("NVCC_APPEND_FLAGS").value_or("");
     variables.emplace_back("NVCC_APPEND_FLAGS", flags + " --time " + profile_->file().string());

@@ -14,7 +14,7 @@ class Recorder {
   /// Writes the first line. Throws where the folder cannot be written to.
   Recorder(const fs::path& folder, const CommandLine& line, bool by_arch);
 
-  Usage run(Words command);
+  Usage run(Words command, Values variables);
   /// Writes the second line. Throws where it cannot.
   void finish(const Usage& usage);
 

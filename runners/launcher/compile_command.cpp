@@ -1,0 +1,203 @@
+#include "runners/launcher/compile_command.hpp"
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+
+#include "common/crypto.hpp"
+#include "common/text.hpp"
+
+namespace weft::launcher {
+namespace {
+
+struct Spelling {
+  std::string_view given;
+  std::string_view name;
+};
+
+// Options with a value, which may be joined to them. No name starts with an earlier one.
+constexpr auto kValueOptions = std::to_array<Spelling>({{"-I", "-I"},
+                                                        {"--include-path", "-I"},
+                                                        {"-isystem", "-isystem"},
+                                                        {"--system-include", "-isystem"},
+                                                        {"-iquote", "-iquote"},
+                                                        {"-idirafter", "-idirafter"},
+                                                        {"-D", "-D"},
+                                                        {"--define-macro", "-D"},
+                                                        {"-MF", "-MF"},
+                                                        {"--dependency-output", "-MF"},
+                                                        {"-MT", "-MT"},
+                                                        {"--dependency-target-name", "-MT"},
+                                                        {"-MQ", "-MQ"},
+                                                        {"-ccbin", "-ccbin"},
+                                                        {"--compiler-bindir", "-ccbin"}});
+
+// These write further files, read files that no -M lists, or put the folder's path in the object.
+constexpr auto kUnstorableOptions = std::to_array<std::string_view>(
+    {"--coverage", "-fprofile-", "-ftest-coverage", "-fcoverage-mapping", "-fmodule", "-Wp,-M", "-keep", "--keep",
+     "-save-temps", "--save-temps", "-time", "--time=", "-odir", "--output-directory", "-arch=native",
+     "--gpu-architecture=native"});
+
+constexpr std::array kSearchVariables{"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"};
+constexpr std::array kNvccVariables{"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CUDAFE_FLAGS",
+                                    "PTXAS_FLAGS"};
+
+// What -march=native stands for. Empty where the system does not tell.
+std::string processor_digest() {
+  std::string facts;
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line) && !line.empty();) {
+    for (const char* name : {"vendor_id", "cpu family", "model", "flags", "Features", "CPU part", "CPU implementer"}) {
+      if (line.starts_with(name)) facts += line;
+    }
+  }
+  return facts.empty() ? "" : sha256_hex(facts).substr(0, 16);
+}
+
+class CompileReader {
+ public:
+  CompileReader(const CommandLine& line, const PortablePaths& paths) : line_(line), paths_(paths) {}
+
+  CompileCommand read() {
+    while (at_ < line_.arguments.size()) {
+      const std::string& word = line_.arguments[at_++];
+      if (!take_value_option(word) && !take_output_option(word)) take_other(word);
+    }
+    read_variables();
+    check_language();
+    if (!makes_object_) refuse("it makes no object with -c");
+    if (wants_dependencies_ && command_.dependency_file.empty())
+      command_.dependency_file = fs::path(line_.output).replace_extension(".d").string();
+    if (!wants_dependencies_) command_.dependency_file.clear();
+    return std::move(command_);
+  }
+
+ private:
+  bool nvcc() const { return line_.driver == Driver::nvcc; }
+  std::string next_word() { return at_ < line_.arguments.size() ? line_.arguments[at_++] : ""; }
+
+  void refuse(const std::string& reason) {
+    if (command_.obstacle.empty()) command_.obstacle = reason;
+  }
+
+  void add(const Words& option) {
+    command_.options.insert(command_.options.end(), option.begin(), option.end());
+    add_flag(join(option, option[0] == "-D" ? "" : " "));
+  }
+
+  // A path in a macro may end up in the object, so it counts as it is.
+  void add_flag(std::string flag) {
+    if (flag.find("=native") != std::string::npos) {
+      const std::string processor = processor_digest();
+      if (processor.empty()) refuse(flag + " depends on the processor");
+      flag += " on processor " + processor;
+    }
+    command_.flags.push_back(flag.find("-D") == std::string::npos ? paths_.masked(flag) : flag);
+  }
+
+  bool take_value_option(const std::string& word) {
+    const auto* const option =
+        std::ranges::find_if(kValueOptions, [&](auto one) { return word.starts_with(one.given); });
+    if (option == kValueOptions.end() || word.starts_with("-isystem-") || word == "-I-") return false;
+    const std::string name(option->name);
+    std::string value = word == option->given ? next_word() : word.substr(option->given.size());
+    if (nvcc() && value.starts_with('=')) value.erase(0, 1);
+    if (name == "-MF") {
+      command_.dependency_file = value;
+    } else if (name == "-MT" || name == "-MQ") {
+      command_.output_options.insert(command_.output_options.end(), {name, value});
+    } else if (name == "-ccbin") {
+      // No flag: the host compiler counts by what it is, wherever it lies.
+      command_.options.insert(command_.options.end(), {name, value});
+    } else if (name == "-D") {
+      add({name, value});
+    } else {
+      for (const auto& folder : nvcc() ? split(value, ',') : Words{value}) {
+        command_.search_folders.push_back(paths_.relative(folder));
+        add({name, command_.search_folders.back()});
+      }
+    }
+    return true;
+  }
+
+  bool take_output_option(const std::string& word) {
+    if (is_one_of(word, {"-MD", "-MMD", "--generate-dependencies-with-compile",
+                         "--generate-nonsystem-dependencies-with-compile"})) {
+      wants_dependencies_ = true;
+    } else if (word == "-MP" || word == "--generate-dependency-targets") {
+      command_.output_options.emplace_back("-MP");
+    } else if (is_one_of(word, {"-o", "--output-file", "--output"})) {
+      command_.output_options.insert(command_.output_options.end(), {"-o", next_word()});
+    } else if (is_one_of(word, {"-o" + line_.output, "-o=" + line_.output, "--output-file=" + line_.output})) {
+      command_.output_options.insert(command_.output_options.end(), {"-o", line_.output});
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void take_other(const std::string& word) {
+    const bool unstorable =
+        std::ranges::any_of(kUnstorableOptions, [&](auto start) { return word.starts_with(start); });
+    if (unstorable || word == "--time" || word == "native") refuse("it has " + word);
+    if (word == "-c" || word == "--compile" || (nvcc() && is_one_of(word, {"-dc", "--device-c"}))) {
+      makes_object_ = true;
+      if (word == "-dc" || word == "--device-c") add({"-rdc=true"});
+    } else if (word == "-include" || word == "-imacros") {
+      add({word, paths_.relative(next_word())});
+    } else if (takes_a_word(word)) {
+      add({word, next_word()});
+    } else if (!word.starts_with('-') && is_source_file(word)) {
+      if (!command_.source.empty()) refuse("it has several sources");
+      command_.source = paths_.relative(word);
+    } else {
+      add({word});
+    }
+  }
+
+  void read_variables() {
+    for (const std::string name : kSearchVariables) {
+      const std::string folders = environment(name).value_or("");
+      if (folders.empty()) continue;
+      add_flag(assignment(name, folders));
+      for (const auto& folder : split(folders, ':')) command_.search_folders.push_back(paths_.relative(folder));
+    }
+    for (const std::string name : kNvccVariables) {
+      const std::string value = nvcc() ? environment(name).value_or("") : "";
+      if (value.find("-arch=native") != std::string::npos) refuse("it has -arch=native");
+      for (const auto& word : split_response_file(value)) add_flag(assignment(name, word));
+    }
+  }
+
+  static std::string assignment(const std::string& name, const std::string& value) { return name + "=" + value; }
+
+  // An assembler reads files that no -M lists, and ccache sees too little of clang's CUDA and HIP.
+  void check_language() {
+    const std::string extension = lower(fs::path(command_.source).extension().string());
+    const bool known = is_one_of(extension, {".c", ".cc", ".cpp", ".cxx", ".c++", ".m", ".mm"});
+    const bool offloads = std::ranges::any_of(command_.flags, [](const std::string& flag) {
+      return is_one_of(flag, {"-x cuda", "-x hip", "-xcuda", "-xhip"}) || flag.starts_with("--offload-arch");
+    });
+    if (offloads || (!known && (extension != ".cu" || !nvcc()))) refuse("only C, C++ and nvcc's CUDA are stored");
+  }
+
+  const CommandLine& line_;
+  const PortablePaths& paths_;
+  CompileCommand command_;
+  size_t at_ = 0;
+  bool makes_object_ = false;
+  bool wants_dependencies_ = false;
+};
+
+}  // namespace
+
+CompileCommand read_compile_command(const CommandLine& line, const PortablePaths& paths) {
+  return CompileReader(line, paths).read();
+}
+
+bool is_search_flag(std::string_view flag) {
+  return is_one_of(flag.substr(0, flag.find_first_of(" =")),
+                   {"-I", "-isystem", "-iquote", "-idirafter", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"});
+}
+
+}  // namespace weft::launcher

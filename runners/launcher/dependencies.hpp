@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+#include "runners/launcher/command_line.hpp"
+
+namespace weft::launcher {
+
+/// The files that a compiler's -M or -MD lists, each once, in order.
+Words parse_dependencies(std::string_view text);
+
+/// Whether it names a macro that gives the date or the time.
+bool reads_the_clock(std::string_view source_text);
+
+}  // namespace weft::launcher

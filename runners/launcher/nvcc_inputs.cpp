@@ -1,0 +1,81 @@
+#include "runners/launcher/nvcc_inputs.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/crypto.hpp"
+#include "common/search_path.hpp"
+#include "common/text.hpp"
+#include "runners/launcher/dependencies.hpp"
+#include "runners/launcher/platform.hpp"
+
+namespace weft::launcher {
+namespace {
+
+// In the command, or behind the compiler's name.
+std::optional<fs::path> ccache_in(const CommandLine& line) {
+  for (const auto& program : line.programs) {
+    std::error_code missing;
+    fs::path real = fs::canonical(find_on_path(program).value_or(""), missing);
+    if (program_name(real.string()) == "ccache") return real;
+  }
+  return std::nullopt;
+}
+
+std::string ccache_setting(const fs::path& ccache, const std::string& name) {
+  return std::string(trim(messages_of({ccache.string(), "--get-config", name})));
+}
+
+}  // namespace
+
+NvccInputs read_nvcc_inputs(const std::string& nvcc, const CompileCommand& command, const PortablePaths& paths) {
+  const ScratchFile list(fs::temp_directory_path() / fmt::format("weft-{}.d", unique_name()));
+  Words ask{nvcc};
+  ask.insert(ask.end(), command.options.begin(), command.options.end());
+  ask.insert(ask.end(), {"-M", command.source, "-o", list.path().string()});
+  if (!passes_quietly(ask)) return {"nvcc -M does not list its files"};
+
+  NvccInputs inputs;
+  Sha256 digest;
+  for (const auto& flag : command.flags) {
+    if (!is_search_flag(flag)) digest.add(flag + '\0');
+  }
+  for (const auto& file : parse_dependencies(read_file(list.path()))) {
+    const std::string text = read_file(file, size_t{1} << 30);
+    if (reads_the_clock(text)) return {fs::path(file).filename().string() + " names the date or the time"};
+    inputs.files.push_back(paths.relative(file));
+    digest.add(inputs.files.back() + '\0' + sha256_hex(text));
+  }
+  if (inputs.files.empty()) return {"nvcc -M does not list its files"};
+  inputs.digest = digest.hex();
+  return inputs;
+}
+
+Values guard_own_ccache(const Words& command, const CommandLine& line, std::optional<ScratchFile>& digest_file) {
+  if (std::ranges::none_of(command, [](const auto& word) { return program_name(word).starts_with("nvcc"); })) return {};
+  // A ccache that is not seen here may yet be in a wrapper script.
+  Values without_ccache{{"CCACHE_DISABLE", "1"}};
+  const auto ccache = ccache_in(line);
+  if (line.driver != Driver::nvcc) {
+    // Otherwise it is only a file whose name starts so.
+    const bool runs_nvcc = std::ranges::any_of(command, [](const auto& word) { return program_name(word) == "nvcc"; });
+    return runs_nvcc ? without_ccache : Values();
+  }
+  if (!ccache || line.kind != EdgeKind::compile) return without_ccache;
+  try {
+    const PortablePaths paths(ccache_setting(*ccache, "base_dir"));
+    const CompileCommand compile = read_compile_command(line, paths);
+    if (!compile.obstacle.empty()) return without_ccache;
+    const NvccInputs inputs = read_nvcc_inputs(line.programs.back(), compile, paths);
+    if (inputs.digest.empty()) return without_ccache;
+    digest_file.emplace(fs::temp_directory_path() / fmt::format("weft-{}.inputs", unique_name()));
+    write_file(digest_file->path(), inputs.digest);
+    const std::string others = ccache_setting(*ccache, "extra_files_to_hash");
+    return {{"CCACHE_EXTRAFILES", (others.empty() ? "" : others + ":") + digest_file->path().string()}};
+  } catch (const std::exception&) {
+    return without_ccache;
+  }
+}
+
+}  // namespace weft::launcher

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+
+#include "common/work.hpp"
+#include "runners/launcher/compile_command.hpp"
+#include "runners/launcher/scratch_file.hpp"
+
+/// ccache keys a compile by the output of -E, which for nvcc is the device pass of one architecture. An edit to host
+/// code or to another architecture's branch would get the old object. So weft has it hash all that nvcc reads, too.
+namespace weft::launcher {
+
+struct NvccInputs {
+  std::string obstacle;  ///< why there is no digest
+  /// Of the files and the flags. It leaves out where headers are looked for, so that builds for two Pythons share.
+  std::string digest;
+  Words files;
+};
+
+/// Asks nvcc which files the compile reads.
+NvccInputs read_nvcc_inputs(const std::string& nvcc, const CompileCommand& command, const PortablePaths& paths);
+
+/// The variables under which a command's own ccache gives no wrong object for nvcc; none for another command.
+/// `digest_file` must last as long as the command.
+Values guard_own_ccache(const Words& command, const CommandLine& line, std::optional<ScratchFile>& digest_file);
+
+}  // namespace weft::launcher
