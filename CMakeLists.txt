@@ -28,7 +28,7 @@ target_compile_definitions(weft_options INTERFACE WEFT_VERSION="${PROJECT_VERSIO
 target_link_libraries(weft_options INTERFACE Threads::Threads Boost::headers nlohmann_json::nlohmann_json weft::fmt)
 
 # The middle layer uses only common; daemon and client use the middle layer and never each other.
-weft_library(weft_common FOLDERS common USES weft::yaml weft::crypto)
+weft_library(weft_common FOLDERS common USES weft::yaml weft::crypto weft::url weft::utf8proc)
 weft_library(weft_matrix FOLDERS matrix USES weft_common weft::re2)
 weft_library(weft_supervisor FOLDERS runners/supervisor USES weft_common weft::re2)
 weft_library(weft_launcher FOLDERS runners/launcher USES weft_common)
@@ -37,7 +37,7 @@ weft_library(weft_reports FOLDERS dashboards/reports USES weft_common weft::re2 
 
 weft_list_folder(client/commands WEFT_COMMAND commands.inc)
 weft_library(weft_client FOLDERS client USES weft_matrix weft_supervisor weft_launcher weft_settings weft_reports
-                                             weft::ssl weft::zstd)
+                                             weft::ssl weft::zstd weft::pugixml)
 add_executable(weft client/main.cpp)
 target_link_libraries(weft PRIVATE weft_client)
 if(WEFT_STATIC)

@@ -74,10 +74,14 @@ Source azure_source() {
 
 }  // namespace
 
-Json event_from_environment() { return on_github() ? github_event() : on_azure() ? azure_event() : Json::object(); }
+Json event_from_environment() {
+  if (on_github()) return github_event();
+  return on_azure() ? azure_event() : Json::object();
+}
 
 std::optional<Source> source_from_environment() {
-  const Source source = on_github() ? github_source() : on_azure() ? azure_source() : Source();
+  if (!on_github() && !on_azure()) return std::nullopt;
+  const Source source = on_github() ? github_source() : azure_source();
   return source.repository.empty() || source.commit.empty() ? std::nullopt : std::optional(source);
 }
 

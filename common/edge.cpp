@@ -55,7 +55,8 @@ std::string Edge::path() const {
 }
 
 std::string to_string(EdgeKind kind) {
-  return kind == EdgeKind::compile ? "compile" : kind == EdgeKind::link ? "link" : "other";
+  if (kind == EdgeKind::compile) return "compile";
+  return kind == EdgeKind::link ? "link" : "other";
 }
 
 bool is_source_file(std::string_view path) {
@@ -97,7 +98,9 @@ Edge edge_from_json(const Json& object) try {
   Edge edge;
   edge.id = object.at("id").get<std::string>();
   const auto kind = object.at("kind").get<std::string>();
-  edge.kind = kind == "compile" ? EdgeKind::compile : kind == "link" ? EdgeKind::link : EdgeKind::other;
+  edge.kind = EdgeKind::other;
+  if (kind == "compile") edge.kind = EdgeKind::compile;
+  if (kind == "link") edge.kind = EdgeKind::link;
   edge.directory = member_or<std::string>(object, "directory", "");
   edge.output = object.at("output").get<std::string>();
   edge.source = member_or<std::string>(object, "source", "");

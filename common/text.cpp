@@ -1,46 +1,20 @@
 #include "common/text.hpp"
 
 #include <fmt/format.h>
+#include <utf8proc.h>
 
 #include <algorithm>
+#include <array>
+#include <boost/url/encode.hpp>
+#include <boost/url/pct_string_view.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
 #include <cctype>
 #include <numeric>
 
+#include "common/encoding.hpp"
+
 namespace weft {
 namespace {
-
-std::string from_wide_units(std::string_view bytes, size_t width, bool big_endian) {
-  const auto unit = [&](size_t at) {
-    char32_t value = 0;
-    for (size_t i = 0; i < width; ++i) {
-      value = value << 8 | static_cast<unsigned char>(bytes[at + (big_endian ? i : width - 1 - i)]);
-    }
-    return value;
-  };
-  std::string text;
-  for (size_t at = 0; at + width <= bytes.size(); at += width) {
-    char32_t code = unit(at);
-    if (code >= 0xD800 && code < 0xDC00 && at + 2 * width <= bytes.size() && (unit(at + width) & 0xFC00) == 0xDC00) {
-      at += width;
-      code = 0x10000 + ((code - 0xD800) << 10) + (unit(at) - 0xDC00);
-    }
-    append_utf8(text, (code >= 0xD800 && code < 0xE000) || code > 0x10FFFF ? 0xFFFD : code);
-  }
-  return text;
-}
-
-std::string to_utf8(std::string_view bytes) {
-  using namespace std::string_view_literals;
-  if (bytes.starts_with("\xEF\xBB\xBF")) return std::string(bytes.substr(3));
-  if (bytes.starts_with("\xFF\xFE\0\0"sv)) return from_wide_units(bytes.substr(4), 4, false);
-  if (bytes.starts_with("\0\0\xFE\xFF"sv)) return from_wide_units(bytes.substr(4), 4, true);
-  if (bytes.starts_with("\xFF\xFE")) return from_wide_units(bytes.substr(2), 2, false);
-  if (bytes.starts_with("\xFE\xFF")) return from_wide_units(bytes.substr(2), 2, true);
-  // UTF-16 without a BOM shows as ASCII with every second byte zero.
-  if (bytes.size() >= 4 && bytes[0] && !bytes[1] && bytes[2] && !bytes[3]) return from_wide_units(bytes, 2, false);
-  if (bytes.size() >= 4 && !bytes[0] && bytes[1] && !bytes[2] && bytes[3]) return from_wide_units(bytes, 2, true);
-  return std::string(bytes);
-}
 
 // Swapping two neighbours counts as one edit, since that is the commonest typo.
 size_t edit_distance(std::string_view a, std::string_view b) {
@@ -60,45 +34,35 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-size_t utf8_length(std::string_view bytes) {
-  if (bytes.empty()) return 0;
-  const auto lead = static_cast<unsigned char>(bytes[0]);
-  if (lead < 0x80) return 1;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  const size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  if (bytes.size() < length) return 0;
-  char32_t code = lead & (0x7F >> length);
-  for (size_t i = 1; i < length; ++i) {
-    if ((bytes[i] & 0xC0) != 0x80) return 0;
-    code = code << 6 | (bytes[i] & 0x3F);
-  }
-  const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
-  return overlong || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000) ? 0 : length;
+Character first_character(std::string_view bytes) {
+  if (bytes.empty()) return {};
+  utf8proc_int32_t code = 0;
+  const auto length =
+      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(bytes.data()), std::ssize(bytes), &code);
+  if (length < 0) return {};
+  return {static_cast<char32_t>(code), static_cast<size_t>(length)};
 }
 
+size_t utf8_length(std::string_view bytes) { return first_character(bytes).length; }
+
 void append_utf8(std::string& text, char32_t code) {
-  if (code < 0x80) {
-    text += static_cast<char>(code);
-    return;
-  }
-  const int tail = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  text += static_cast<char>((0xFF80 >> tail) | (code >> (6 * tail)));
-  for (int i = tail - 1; i >= 0; --i) text += static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F));
+  std::array<utf8proc_uint8_t, 4> bytes{};
+  const auto length = utf8proc_encode_char(static_cast<utf8proc_int32_t>(code), bytes.data());
+  text.append(bytes.begin(), bytes.begin() + length);
 }
 
 std::string display_text(std::string_view bytes) {
   std::string text;
   while (!bytes.empty()) {
-    size_t length = utf8_length(bytes);
-    const auto lead = static_cast<unsigned char>(bytes[0]);
-    const bool c1_control = length == 2 && lead == 0xC2 && static_cast<unsigned char>(bytes[1]) < 0xA0;
-    if (length == 0 || c1_control || lead == 0x7F || (lead < 0x20 && lead != '\t')) {
-      text += fmt::format("\\x{:02x}", lead);
-      length = 1;
+    const auto [code, length] = first_character(bytes);
+    const bool control = (code < 0x20 && code != '\t') || (code >= 0x7F && code < 0xA0);
+    if (length == 0 || control) {
+      text += fmt::format("\\x{:02x}", static_cast<unsigned char>(bytes[0]));
+      bytes.remove_prefix(1);
     } else {
       text += bytes.substr(0, length);
+      bytes.remove_prefix(length);
     }
-    bytes.remove_prefix(length);
   }
   return text;
 }
@@ -110,14 +74,8 @@ std::string quote(std::string_view value) {
 }
 
 std::string decode_text_file(std::string_view bytes) {
-  std::string text = to_utf8(bytes);
-  size_t kept = 0;
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '\r' && at + 1 < text.size() && text[at + 1] == '\n') continue;
-    text[kept++] = text[at] == '\r' ? '\n' : text[at];
-  }
-  text.resize(kept);
-  return text;
+  const Encoding encoding = encoding_of(bytes);
+  return decode_text(bytes.substr(encoding.mark_bytes), encoding);
 }
 
 std::string suggest(std::string_view wrong, const std::vector<std::string>& valid) {
@@ -173,14 +131,18 @@ std::string counted(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-std::string url_encode(std::string_view text) {
-  std::string encoded;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool plain = std::isalnum(byte) != 0 || c == '-' || c == '_' || c == '.' || c == '~';
-    encoded += plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
+std::string url_encode(std::string_view text) { return boost::urls::encode(text, boost::urls::unreserved_chars); }
+
+std::string url_decode(std::string_view text) {
+  std::string decoded;
+  // Boost refuses a whole text for one stray %, so it gets one escape at a time.
+  while (!text.empty()) {
+    const std::string_view piece = text.substr(0, text.find('%', 1));
+    const auto escaped = boost::urls::make_pct_string_view(piece);
+    decoded += escaped ? escaped->decode() : std::string(piece);
+    text.remove_prefix(piece.size());
   }
-  return encoded;
+  return decoded;
 }
 
 }  // namespace weft

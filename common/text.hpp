@@ -6,6 +6,13 @@
 
 namespace weft {
 
+struct Character {
+  char32_t code = 0;
+  size_t length = 0;  ///< in bytes of UTF-8
+};
+
+/// The valid UTF-8 character that starts `bytes`, or one of no length.
+Character first_character(std::string_view bytes);
 /// The length of the valid UTF-8 character that starts `bytes`, or 0.
 size_t utf8_length(std::string_view bytes);
 void append_utf8(std::string& text, char32_t code);
@@ -32,5 +39,7 @@ std::string counted(size_t count, std::string_view noun);
 
 /// Escapes all but unreserved characters, for a URL's path segment or query value.
 std::string url_encode(std::string_view text);
+/// Undoes %NN. A % that starts no escape stays as it was typed.
+std::string url_decode(std::string_view text);
 
 }  // namespace weft

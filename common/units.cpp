@@ -1,5 +1,6 @@
 #include "common/units.hpp"
 
+#include <date/date.h>
 #include <fmt/format.h>
 
 #include <array>
@@ -7,6 +8,7 @@
 #include <charconv>
 #include <cmath>
 #include <span>
+#include <sstream>
 
 #include "common/text.hpp"
 
@@ -109,35 +111,33 @@ std::optional<int64_t> parse_integer(std::string_view text) {
 std::string format_time(Time time) {
   const auto day = std::chrono::floor<std::chrono::days>(time);
   const std::chrono::year_month_day date(day);
-  const int64_t ms = (time - day).count();
+  const std::chrono::hh_mm_ss clock(time - day);
   return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", static_cast<int>(date.year()),
-                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()), ms / 3'600'000,
-                     ms / 60'000 % 60, ms / 1000 % 60, ms % 1000);
+                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()), clock.hours().count(),
+                     clock.minutes().count(), clock.seconds().count(), clock.subseconds().count());
 }
 
 std::optional<Time> parse_time(std::string_view text) {
-  using namespace std::chrono;
-  if (text.size() < 19 || text[4] != '-' || text[7] != '-' || text[13] != ':' || text[16] != ':') return std::nullopt;
-  bool valid = true;
-  const auto field = [&](size_t at, size_t length) {
-    const auto value = parse_integer(text.substr(at, length));
-    valid = valid && value && *value >= 0;
-    return static_cast<int>(value.value_or(0));
-  };
-  const year_month_day date{year(field(0, 4)), month(field(5, 2)), day(field(8, 2))};
-  Time time = sys_days(date) + hours(field(11, 2)) + minutes(field(14, 2)) + seconds(field(17, 2));
-  size_t at = 19;
-  if (at < text.size() && text[at] == '.') {
-    int scale = 1000;
-    for (++at; at < text.size() && is_decimal_digit(text[at]); ++at) time += Duration((text[at] - '0') * (scale /= 10));
-  }
-  if (text.size() == at + 6 && (text[at] == '+' || text[at] == '-')) {
-    const minutes offset = hours(field(at + 1, 2)) + minutes(field(at + 4, 2));
-    time += text[at] == '+' ? -offset : offset;
-  } else if (at != text.size() && text.substr(at) != "Z") {
+  std::istringstream stream{std::string(text)};
+  date::sys_days day;
+  Duration clock{};
+  stream >> date::parse("%F", day);
+  stream.ignore();  // a T, or a space
+  stream >> date::parse("%T", clock);
+  // The library takes fields of one digit too, so a time that was cut short would pass.
+  if (stream.fail() || text.size() < std::string_view("YYYY-MM-DDThh:mm:ss").size()) return std::nullopt;
+
+  std::string zone;
+  std::getline(stream, zone, '\0');
+  zone.erase(0, zone.find_first_not_of("0123456789"));  // what is finer than milliseconds
+  if (zone.empty() || zone == "Z") return day + clock;
+  if (zone.size() != std::string_view("+hh:mm").size()) return std::nullopt;
+  std::istringstream zone_stream(zone);
+  date::fields<Duration> no_fields;
+  std::chrono::minutes offset{};
+  if (!date::from_stream(zone_stream, "%Ez", no_fields, static_cast<std::string*>(nullptr), &offset))
     return std::nullopt;
-  }
-  return valid && date.ok() ? std::optional(time) : std::nullopt;
+  return day + clock - offset;
 }
 
 }  // namespace weft

@@ -11,7 +11,9 @@ namespace weft {
 namespace {
 
 [[noreturn]] void refuse_shape(const Yaml& node, std::string_view what, std::string_view wanted) {
-  std::string found = node.is_list() ? "a list" : node.is_map() ? "a map" : quote(node.text);
+  std::string found = quote(node.text);
+  if (node.is_list()) found = "a list";
+  if (node.is_map()) found = "a map";
   if (node.is_null() && node.text.empty()) found = "empty";
   throw InputError(node.place, fmt::format("{} is {}; it must be {}", what, found, wanted));
 }

@@ -87,7 +87,7 @@ void Channel::wait_to_retry(Clock::time_point failing_since, Clock::time_point a
 Json Channel::post(const std::string& target, const Json& body, Duration timeout) {
   const std::string text = dump_json(body);
   const auto response = call({"POST", target, {{"Content-Type", "application/json"}}, text, timeout});
-  return parse_json(response.body, "the daemon's reply");
+  return parse_json(response.body, "the daemon's reply", JsonValues::any);
 }
 
 bool Channel::unless_stopped(const std::stop_token& stop, const std::function<void()>& calls) {

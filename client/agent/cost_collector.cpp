@@ -102,8 +102,8 @@ void CostCollector::upload(Channel& channel, bool end) {
 }
 
 void CostCollector::recall_previous_build(Channel& channel) {
-  const Json previous =
-      parse_json(channel.call({"GET", settings_.target + "/costs/previous"}).body, "the daemon's reply");
+  const Json previous = parse_json(channel.call({"GET", settings_.target + "/costs/previous"}).body,
+                                   "the daemon's reply", JsonValues::any);
   asked_for_previous_ = true;
   std::vector<reports::PastEdge> edges;
   for (const Json& edge : previous.at("edges")) {

@@ -118,7 +118,7 @@ void Api::refuse(const http::Response& response) const {
 Json Api::decode(const http::Response& response) const {
   if (response.status == 204) return Json::object();
   try {
-    return parse_json(response.body, "the answer");
+    return parse_json(response.body, "the answer", JsonValues::any);
   } catch (const InputError&) {
     throw UnreachableError(url() + " did not answer in JSON; is WEFT_URL the address of a weftd?");
   }

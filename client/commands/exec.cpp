@@ -41,7 +41,8 @@ supervisor::Settings exec_settings(const Arguments& arguments) {
   settings.stall = exec_limit(arguments, "stall");
   settings.usual = exec_limit(arguments, "usual").value_or(Duration(0));
   settings.rescue = arguments.values("rescue");
-  settings.keep_background = settings.background_outlives_us = arguments.has("keep-background");
+  settings.keep_background = arguments.has("keep-background");
+  settings.background_outlives_us = settings.keep_background;
   settings.rules = supervisor::Rules::find(".", arguments.values("rules"));
   return settings;
 }

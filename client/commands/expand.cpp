@@ -150,7 +150,11 @@ std::string rows_table(const dialects::Expansion& expansion) {
     std::vector<Cell> cells;
     for (const auto& name : names) {
       const std::string* value = find_value(row, name);
-      cells.emplace_back(value == nullptr ? "-" : value->empty() ? "''" : *value);
+      if (value == nullptr) {
+        cells.emplace_back("-");
+      } else {
+        cells.emplace_back(value->empty() ? "''" : *value);
+      }
     }
     table.add(std::move(cells));
   }

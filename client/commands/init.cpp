@@ -83,7 +83,11 @@ int run_init(const Arguments& arguments) {
   if (arguments.has("worker") && arguments.has("from"))
     throw InputError("--from is for a spec; leave it out with --worker");
   if (arguments.has("agentless") && !arguments.has("worker")) throw InputError("--agentless needs --worker");
-  (arguments.has("worker") ? write_worker : write_spec)(root, arguments);
+  if (arguments.has("worker")) {
+    write_worker(root, arguments);
+  } else {
+    write_spec(root, arguments);
+  }
   return kExitPassed;
 }
 

@@ -64,8 +64,12 @@ int run_submit(const Arguments& arguments) {
     if (turn > 0 && !detach) words.line("");
     announce_run(words, made, experiment.label(turn));
     if (detach && !json) Console().line(std::to_string(id));
-    runs.push_back(!detach ? watcher.follow(id) : json ? api.run(std::to_string(id)) : made);
-    if (!detach) code = watcher.was_interrupted() ? kExitFailed : exit_code_of(runs.back());
+    if (detach) {
+      runs.push_back(json ? api.run(std::to_string(id)) : made);
+    } else {
+      runs.push_back(watcher.follow(id));
+      code = watcher.was_interrupted() ? kExitFailed : exit_code_of(runs.back());
+    }
   }
 
   const std::string next = experiment.next_command(runs[0]);

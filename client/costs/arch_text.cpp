@@ -9,15 +9,10 @@ namespace {
 
 using Show = std::string (*)(const Json&, std::string_view);
 
-// "sm_75 (7.5): T4, RTX 20" is too long for a cell, so a table shows "7.5".
-std::string capabilities(const Json& gpus) {
-  std::vector<std::string> numbers;
-  for (const Json& gpu : gpus) {
-    const auto text = gpu.get<std::string>();
-    const size_t open = text.find('(') + 1;
-    numbers.push_back(text.substr(open, text.find(')') - open));
-  }
-  return join(numbers, " ");
+// A daemon of version 0.1.0 gives only the GPUs' whole descriptions.
+std::string gpus_cell(const Json& row, const std::string& outcome) {
+  const Json gpus = member_or(row, "capabilities_" + outcome, row.at("gpus_" + outcome));
+  return join(gpus.get<std::vector<std::string>>(), " ");
 }
 
 void print_seen(const Console& console, const Json& advice) {
@@ -40,8 +35,8 @@ void print_architectures(const Console& console, const Json& advice) {
     const Json phases = row.at("phases").is_null() ? Json::object() : row["phases"];
     table.add({Cell(shown(row, "entry"), row.at("kept") == true ? Colour::none : Colour::dim),
                shown_seconds(row, "cpu_seconds"), shown_seconds(phases, "preprocess"), shown_seconds(phases, "cicc"),
-               shown_seconds(phases, "ptxas"), shown_size(row, "bytes"), capabilities(row.at("gpus_lost")),
-               capabilities(row.at("gpus_jit")), shown(row, "gpus")});
+               shown_seconds(phases, "ptxas"), shown_size(row, "bytes"), gpus_cell(row, "lost"), gpus_cell(row, "jit"),
+               shown(row, "gpus")});
   }
   console.line(console.paint("Dropping each one alone", Colour::bold));
   console.table(table);

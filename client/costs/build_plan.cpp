@@ -26,7 +26,7 @@ void count_ninja_rules(const fs::path& file, reports::BuildPlan& plan) {
 
 void count_compile_commands(const fs::path& file, reports::BuildPlan& plan) {
   try {
-    const Json commands = parse_json(read_file(file, 256 << 20), file.string());
+    const Json commands = parse_json(read_file(file, 256 << 20), file.string(), JsonValues::any);
     for (const auto& command : commands) {
       ++plan.compiles;
       if (command.at("file").get<std::string>().ends_with(".cu")) ++plan.cuda_compiles;

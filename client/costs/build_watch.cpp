@@ -6,9 +6,9 @@
 #include <fstream>
 
 #include "client/costs/cost_files.hpp"
+#include "client/costs/ninja_log.hpp"
+#include "client/costs/test_times.hpp"
 #include "common/text.hpp"
-#include "dashboards/reports/ninja_log.hpp"
-#include "dashboards/reports/test_times.hpp"
 
 namespace weft::client {
 namespace {
@@ -101,8 +101,8 @@ void BuildWatch::read_ninja_log(const fs::path& file, bool own, std::vector<Edge
     std::string text = decode_text_file(read_file(file));
     text.resize(text.rfind('\n') + 1);
     if (text.empty()) return;
-    const reports::NinjaLog log{file.filename().string(), file.parent_path().generic_string(), written_at};
-    for (auto& edge : reports::parse_ninja_log(text, log, own ? reports::Builds::all : reports::Builds::last)) {
+    const NinjaLog log{file.filename().string(), file.parent_path().generic_string(), written_at};
+    for (auto& edge : parse_ninja_log(text, log, own ? Builds::all : Builds::last)) {
       make_portable(edge);
       edge.id = "ninja:" + edge.path();
       if (!launched_.contains(edge.path())) note(std::move(edge), news);
@@ -131,7 +131,7 @@ std::vector<reports::TestTime> BuildWatch::tests() {
       if (modified_at(file) >= began_ && std::ranges::count(files, file) == 0) files.push_back(std::move(file));
     }
   }
-  reports::TestReports tests;
+  TestReports tests;
   for (const auto& file : files) {
     try {
       tests.add(decode_text_file(read_file(file)), file.filename().string());

@@ -6,10 +6,10 @@
 #include <deque>
 #include <fstream>
 
+#include "client/costs/ninja_log.hpp"
 #include "client/costs/nvcc_time_edges.hpp"
+#include "client/costs/test_times.hpp"
 #include "common/text.hpp"
-#include "dashboards/reports/ninja_log.hpp"
-#include "dashboards/reports/test_times.hpp"
 
 namespace weft::client {
 namespace {
@@ -34,21 +34,21 @@ void append_all(std::vector<Item>& list, std::vector<Item> more) {
 struct CostsRead {
   reports::BuildCosts costs;
   std::vector<Edge> timed;
-  reports::TestReports tests;
+  TestReports tests;
 };
 
 void add_cost_file(const fs::path& file, CostsRead& read) {
   auto& [costs, timed, tests] = read;
   const std::string name = file.string();
   const std::string text = decode_text_file(read_file(file, kLargestCostFile));
-  if (reports::is_ninja_log(text) || name.ends_with(".ninja_log")) {
+  if (is_ninja_log(text) || name.ends_with(".ninja_log")) {
     const std::string folder = fs::weakly_canonical(fs::absolute(file).parent_path()).string();
-    append_all(costs.edges, reports::parse_ninja_log(text, {name, folder, modified_at(file)}));
+    append_all(costs.edges, parse_ninja_log(text, {name, folder, modified_at(file)}));
   } else if (cuda::is_nvcc_time(text)) {
     append_all(timed, edges_of_nvcc_time(text, name));
     costs.warnings.push_back(
         fmt::format("{} has wall times, which stand in for CPU times; a busy machine distorts them", quote(name)));
-  } else if (reports::is_test_report(text)) {
+  } else if (is_test_report(text)) {
     tests.add(text, name);
   } else if (trim(text).starts_with("{\"id\"") || file.filename() == kEdgeFile) {
     append_all(costs.edges, reports::parse_edges(text, name));
@@ -126,8 +126,9 @@ FoundFiles find_cost_files(const fs::path& folder, size_t most_entries, bool wit
       if (name.ends_with(".ninja_log")) found.ninja_logs.push_back(entry->path());
       const bool is_ctest_log = name.starts_with("LastTest") && name.ends_with(".log");
       if (with_tests && (is_ctest_log || name.ends_with(".xml") || name.ends_with(".json")) &&
-          reports::is_test_report(head_of(entry->path()))) {
-        (is_ctest_log ? ctest_logs : found.test_reports).push_back(entry->path());
+          is_test_report(head_of(entry->path()))) {
+        auto& files = is_ctest_log ? ctest_logs : found.test_reports;
+        files.push_back(entry->path());
       }
     }
   }

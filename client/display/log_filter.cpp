@@ -11,7 +11,11 @@ constexpr unsigned char kEscape = 0x1b;
 constexpr size_t kLongestStyle = 64;
 constexpr std::string_view kAzureMarker = "##vso";
 
-size_t announced_length(unsigned char first) { return first >= 0xf0 ? 4 : first >= 0xe0 ? 3 : first >= 0xc0 ? 2 : 1; }
+size_t announced_length(unsigned char first) {
+  if (first >= 0xf0) return 4;
+  if (first >= 0xe0) return 3;
+  return first >= 0xc0 ? 2 : 1;
+}
 
 }  // namespace
 

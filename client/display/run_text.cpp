@@ -153,7 +153,8 @@ std::string counts_text(const Json& run) {
 
 std::string run_summary(const Json& run) {
   const State state = state_of(run);
-  const char* verb = !has_ended(state) ? "is " : state == State::cancelled ? "was " : "";
+  const char* verb = has_ended(state) ? "" : "is ";
+  if (state == State::cancelled) verb = "was ";
   const std::string time = elapsed_text(run);
   const std::string reason = shown(run, "reason");
   return fmt::format("Run {} ({}) {}{}{}: {}{}", shown(run, "id"), shown(run, "name"), verb, to_string(state),

@@ -1,6 +1,7 @@
 #include "client/display/table.hpp"
 
 #include <fmt/format.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
@@ -14,14 +15,12 @@ namespace {
 constexpr size_t kColumnGap = 2;
 constexpr size_t kShortestNote = 20;
 
-// Wide scripts and emoji start at U+1100. Counting all of that range but punctuation as wide errs towards lines that
-// fit.
 size_t character_width(std::string_view character) {
-  const bool symbol = character >= "\u2000" && character < "\u2300";
-  return character >= "\u1100" && !symbol ? 2 : 1;
+  if (character.size() == 1) return 1;
+  return utf8proc_charwidth(static_cast<utf8proc_int32_t>(first_character(character).code));
 }
 
-std::string_view first_character(std::string_view text) {
+std::string_view leading_character(std::string_view text) {
   return text.substr(0, std::max<size_t>(1, utf8_length(text)));
 }
 
@@ -29,7 +28,8 @@ std::string_view first_character(std::string_view text) {
 std::string fit_name(std::string_view text, size_t width) {
   if (text_width(text) <= width) return std::string(text);
   std::string_view end = text;
-  while (text_width(end) > (width - std::min<size_t>(width, 3)) * 2 / 3) end.remove_prefix(first_character(end).size());
+  while (text_width(end) > (width - std::min<size_t>(width, 3)) * 2 / 3)
+    end.remove_prefix(leading_character(end).size());
   return fit_text(text, width - text_width(end)) + std::string(end);
 }
 
@@ -43,8 +43,8 @@ std::string paint(std::string_view text, Colour colour) {
 
 size_t text_width(std::string_view text) {
   size_t width = 0;
-  for (; !text.empty(); text.remove_prefix(first_character(text).size()))
-    width += character_width(first_character(text));
+  for (; !text.empty(); text.remove_prefix(leading_character(text).size()))
+    width += character_width(leading_character(text));
   return width;
 }
 
@@ -53,7 +53,7 @@ std::string fit_text(std::string_view text, size_t width) {
   const std::string dots(std::min<size_t>(3, width), '.');
   size_t end = 0;
   for (size_t used = dots.size();;) {
-    const std::string_view character = first_character(text.substr(end));
+    const std::string_view character = leading_character(text.substr(end));
     used += character_width(character);
     if (used > width) return std::string(text.substr(0, end)) + dots;
     end += character.size();
@@ -116,10 +116,14 @@ std::vector<std::string> Table::lines(bool colour, size_t width) const {
     std::string& line = lines.emplace_back();
     for (size_t column = 0; column < row.size(); ++column) {
       if (widths[column] == 0) continue;
-      const std::string text = (column + 1 < row.size() ? fit_name : fit_text)(row[column].text, widths[column]);
+      const std::string& whole = row[column].text;
+      const bool is_note = column + 1 == row.size();
+      const std::string text = is_note ? fit_text(whole, widths[column]) : fit_name(whole, widths[column]);
       const size_t spare = widths[column] - text_width(text);
-      line.append(right_[column] ? spare : 0, ' ').append(paint(text, colour ? row[column].colour : Colour::none));
-      line.append((right_[column] ? 0 : spare) + kColumnGap, ' ');
+      if (right_[column]) line.append(spare, ' ');
+      line += paint(text, colour ? row[column].colour : Colour::none);
+      if (!right_[column]) line.append(spare, ' ');
+      line.append(kColumnGap, ' ');
     }
     line.erase(line.find_last_not_of(' ') + 1);
   }

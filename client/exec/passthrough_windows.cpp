@@ -36,7 +36,8 @@ int write_fully(Stream stream, std::string_view bytes) {
   for (DWORD count = 0; !bytes.empty(); bytes.remove_prefix(count)) {
     if (WriteFile(handle, bytes.data(), static_cast<DWORD>(bytes.size()), &count, nullptr) != 0) continue;
     const DWORD error = GetLastError();
-    return error == ERROR_BROKEN_PIPE || error == ERROR_NO_DATA ? EPIPE : error == ERROR_DISK_FULL ? ENOSPC : EIO;
+    if (error == ERROR_BROKEN_PIPE || error == ERROR_NO_DATA) return EPIPE;
+    return error == ERROR_DISK_FULL ? ENOSPC : EIO;
   }
   return 0;
 }

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <boost/asio/ip/address.hpp>
 #include <boost/asio/ip/network_v4.hpp>
-#include <cctype>
-#include <charconv>
 
 #include "common/error.hpp"
 #include "common/files.hpp"
@@ -15,21 +13,6 @@
 
 namespace weft::client::http {
 namespace {
-
-std::string percent_decode(std::string_view text) {
-  std::string bytes;
-  for (size_t at = 0; at < text.size(); ++at) {
-    unsigned code = 0;
-    const char* digits = text.data() + at + 1;
-    if (text[at] == '%' && at + 2 < text.size() && std::from_chars(digits, digits + 2, code, 16).ptr == digits + 2) {
-      bytes += static_cast<char>(code);
-      at += 2;
-    } else {
-      bytes += text[at];
-    }
-  }
-  return bytes;
-}
 
 std::string first_set(std::initializer_list<const char*> names) {
   for (const char* name : names) {
@@ -85,7 +68,7 @@ Url parse_url(std::string_view text) {
   std::string_view authority = text.substr(0, text.find_first_of("/?"));
   url.target = text.substr(authority.size());
   if (const size_t user_end = authority.rfind('@'); user_end != std::string_view::npos) {
-    url.user = percent_decode(authority.substr(0, user_end));
+    url.user = url_decode(authority.substr(0, user_end));
     authority.remove_prefix(user_end + 1);
   }
   if (const size_t colon = authority.rfind(':'); colon != std::string_view::npos && !authority.ends_with(']')) {

@@ -48,7 +48,8 @@ std::optional<std::vector<RenderedOutput>> render_recipe(const fs::path& root,
   std::string err;
   supervisor::Settings settings;
   settings.sink = [&](supervisor::Stream stream, std::string_view bytes) {
-    (stream == supervisor::Stream::out ? out : err) += bytes;
+    std::string& text = stream == supervisor::Stream::out ? out : err;
+    text += bytes;
   };
   settings.merged = false;
   settings.timeout = std::chrono::minutes(5);
@@ -65,7 +66,7 @@ std::optional<std::vector<RenderedOutput>> render_recipe(const fs::path& root,
   }
   try {
     std::vector<RenderedOutput> outputs;
-    for (const auto& item : parse_json(trim(out).empty() ? "[]" : out, "rattler-build's output"))
+    for (const auto& item : parse_json(trim(out).empty() ? "[]" : out, "rattler-build's output", JsonValues::any))
       outputs.push_back(read_output(item));
     return outputs;
   } catch (const Json::exception& error) {

@@ -25,8 +25,12 @@ std::optional<Target> entry_target(std::string_view header) {
   const uint64_t number = little_endian(header, 28, 4);
   const uint64_t flags = little_endian(header, 40, 8);
   if ((kind != 1 && kind != 2 && kind != 8) || number < 10 || number > 999) return std::nullopt;
-  const char suffix = (flags & kOnlyThisArch) != 0 ? 'a' : (flags & kThisFamily) != 0 ? 'f' : 0;
-  return Target{{static_cast<int>(number), suffix}, kind == 1 ? Code::ptx : kind == 2 ? Code::cubin : Code::lto};
+  Target target{{static_cast<int>(number)}, Code::lto};
+  if (kind == 1) target.code = Code::ptx;
+  if (kind == 2) target.code = Code::cubin;
+  if ((flags & kThisFamily) != 0) target.arch.suffix = 'f';
+  if ((flags & kOnlyThisArch) != 0) target.arch.suffix = 'a';
+  return target;
 }
 
 TargetBytes read_entries(BinaryFile& file, uint64_t at, uint64_t end) {

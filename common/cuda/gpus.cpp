@@ -59,7 +59,8 @@ std::string describe_gpu(int number) {
 }
 
 std::string to_string(Coverage coverage) {
-  return coverage == Coverage::native ? "native" : coverage == Coverage::jit ? "jit" : "none";
+  if (coverage == Coverage::native) return "native";
+  return coverage == Coverage::jit ? "jit" : "none";
 }
 
 Coverage coverage(const Targets& targets, int gpu) {

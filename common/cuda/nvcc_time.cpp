@@ -59,7 +59,8 @@ std::vector<FrontEnd> front_ends(const std::vector<TimeRow>& rows) {
     if (!target || !(is_device_preprocessing(row) || is_device_compile(row))) continue;
     FrontEnd& front = fronts[target->arch];
     front.arch = target->arch;
-    (is_device_compile(row) ? front.cicc_seconds : front.preprocess_seconds) += row.seconds;
+    double& seconds = is_device_compile(row) ? front.cicc_seconds : front.preprocess_seconds;
+    seconds += row.seconds;
     if (row.phase == "cicc") writer_of[row.output] = target->arch;
   }
   for (const auto& row : rows) {

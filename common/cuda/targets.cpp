@@ -101,7 +101,9 @@ std::string toolkits_for(const Targets& targets) {
 std::string cmake_list(const Targets& targets) {
   std::vector<std::string> entries;
   for (const auto& [arch, codes] : by_arch(targets)) {
-    entries.push_back(to_string(arch) + (codes.size() == 2 ? "" : codes.contains(Code::ptx) ? "-virtual" : "-real"));
+    std::string entry = to_string(arch);
+    if (codes.size() != 2) entry += codes.contains(Code::ptx) ? "-virtual" : "-real";
+    entries.push_back(std::move(entry));
   }
   return join(entries, ";");
 }

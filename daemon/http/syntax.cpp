@@ -2,26 +2,17 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
+#include <algorithm>
 
 #include "common/text.hpp"
 
 namespace weft::daemon {
 namespace {
 
-std::string percent_decode(std::string_view text, bool plus_is_space) {
-  std::string decoded;
-  for (size_t at = 0; at < text.size(); ++at) {
-    unsigned char byte = 0;
-    if (text[at] == '%' && at + 2 < text.size() &&
-        std::from_chars(&text[at + 1], &text[at + 1] + 2, byte, 16).ptr == &text[at + 1] + 2) {
-      decoded += static_cast<char>(byte);
-      at += 2;
-    } else {
-      decoded += plus_is_space && text[at] == '+' ? ' ' : text[at];
-    }
-  }
-  return decoded;
+std::string decode_query_part(std::string_view text) {
+  std::string spaced(text);
+  std::ranges::replace(spaced, '+', ' ');
+  return url_decode(spaced);
 }
 
 void append_on_one_line(std::string& head, std::string_view text) {
@@ -40,14 +31,14 @@ bool parse_target(std::string_view target, Request& request) {
   const std::string_view path = target.substr(0, mark);
   request.path = path;
   if (path.size() > 1) {
-    for (const auto& segment : split(path.substr(1), '/')) request.segments.push_back(percent_decode(segment, false));
+    for (const auto& segment : split(path.substr(1), '/')) request.segments.push_back(url_decode(segment));
   }
   if (mark == std::string_view::npos) return true;
   for (const std::string_view pair : split(target.substr(mark + 1), '&')) {
     if (pair.empty()) continue;
     const size_t equals = pair.find('=');
-    request.query.emplace_back(percent_decode(pair.substr(0, equals), true),
-                               equals == std::string_view::npos ? "" : percent_decode(pair.substr(equals + 1), true));
+    request.query.emplace_back(decode_query_part(pair.substr(0, equals)),
+                               equals == std::string_view::npos ? "" : decode_query_part(pair.substr(equals + 1)));
   }
   return true;
 }

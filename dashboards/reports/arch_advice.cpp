@@ -66,12 +66,24 @@ std::string gpu_names(int number) {
 }
 
 // The GPUs that the change leaves worse off, at that level.
-std::vector<std::string> gpus_left_at(Coverage level, const cuda::Targets& now, const cuda::Targets& kept) {
-  std::vector<std::string> gpus;
+std::vector<int> gpus_left_at(Coverage level, const cuda::Targets& now, const cuda::Targets& kept) {
+  std::vector<int> gpus;
   for (const int gpu : gpus_served(now)) {
-    if (cuda::coverage(kept, gpu) == level && cuda::coverage(now, gpu) > level) gpus.push_back(cuda::describe_gpu(gpu));
+    if (cuda::coverage(kept, gpu) == level && cuda::coverage(now, gpu) > level) gpus.push_back(gpu);
   }
   return gpus;
+}
+
+Json descriptions_of(const std::vector<int>& gpus) {
+  Json texts = Json::array();
+  for (const int gpu : gpus) texts.push_back(cuda::describe_gpu(gpu));
+  return texts;
+}
+
+Json capabilities_of(const std::vector<int>& gpus) {
+  Json texts = Json::array();
+  for (const int gpu : gpus) texts.push_back(cuda::capability({gpu}));
+  return texts;
 }
 
 Json gpu_rows(const cuda::Targets& now, const cuda::Targets& kept) {
@@ -110,6 +122,8 @@ Json architecture_row(const ArchModel& model, cuda::Arch arch, const cuda::Targe
   std::erase_if(without.targets, [&](const cuda::Target& target) { return target.arch == arch; });
   const auto& time = model.measured;
   const auto from = model.built.made_from.find(arch);
+  const auto lost = gpus_left_at(Coverage::none, model.built.targets, without.targets);
+  const auto jit = gpus_left_at(Coverage::jit, model.built.targets, without.targets);
   return {{"arch", to_string(arch)},
           {"capability", cuda::capability(arch)},
           {"entry", own.contains({arch, cuda::Code::lto}) ? cuda::wrapper_list(own) : cuda::cmake_list(own)},
@@ -121,8 +135,10 @@ Json architecture_row(const ArchModel& model, cuda::Arch arch, const cuda::Targe
           {"phases", time ? phase_seconds(*time, arch) : Json()},
           {"bytes", model.binaries.empty() ? Json() : Json(model.bytes_saved(without.targets))},
           {"gpus", gpu_names(arch.number)},
-          {"gpus_lost", gpus_left_at(Coverage::none, model.built.targets, without.targets)},
-          {"gpus_jit", gpus_left_at(Coverage::jit, model.built.targets, without.targets)}};
+          {"gpus_lost", descriptions_of(lost)},
+          {"gpus_jit", descriptions_of(jit)},
+          {"capabilities_lost", capabilities_of(lost)},
+          {"capabilities_jit", capabilities_of(jit)}};
 }
 
 Json now_and_predicted(const Json& now = {}, const Json& predicted = {}) {
@@ -203,8 +219,8 @@ Json advise_arch(const ArchInput& input, const ArchQuestion& question) {
   for (const auto& target : built.targets) architectures.insert(target.arch);
   for (const auto& arch : architectures) advice["architectures"].push_back(architecture_row(model, arch, kept.targets));
   advice["gpus"] = gpu_rows(built.targets, kept.targets);
-  advice["gpus_lost"] = gpus_left_at(Coverage::none, built.targets, kept.targets);
-  advice["gpus_jit"] = gpus_left_at(Coverage::jit, built.targets, kept.targets);
+  advice["gpus_lost"] = descriptions_of(gpus_left_at(Coverage::none, built.targets, kept.targets));
+  advice["gpus_jit"] = descriptions_of(gpus_left_at(Coverage::jit, built.targets, kept.targets));
   advice["list"] = spellings(kept);
   advice["fit"] = fit;
   advice["warnings"] = arch_warnings(model, kept, required, toolkit);

@@ -56,7 +56,8 @@ TimeModel time_model(const std::vector<Edge>& edges, double cuda_scale, double h
     double own = edge.cpu_seconds.value_or(edge.seconds);
     cpu += own;
     finished_wall += edge.seconds;
-    const double scale = is_cuda_compile(edge) ? cuda_scale : edge.kind == EdgeKind::compile ? host_scale : 1;
+    double scale = edge.kind == EdgeKind::compile ? host_scale : 1;
+    if (is_cuda_compile(edge)) scale = cuda_scale;
     for (const auto& front : edge.front_ends) {
       add_front_end(model.front_ends, front, scale);
       own -= device_seconds(front);
@@ -96,7 +97,10 @@ void judge_completeness(const ArchInput& input, const std::vector<Edge>& edges, 
 
   double cuda_scale = std::max(cuda_begun, static_cast<double>(plan.cuda_compiles)) / cuda_done;
   double host_scale = std::max(1.0, static_cast<double>(plan.compiles - plan.cuda_compiles) / std::max(host_done, 1.0));
-  if (input.seen_fraction) cuda_scale = host_scale = 1 / *input.seen_fraction;
+  if (input.seen_fraction) {
+    cuda_scale = 1 / *input.seen_fraction;
+    host_scale = cuda_scale;
+  }
   if (input.seen_fraction || seen.expected_files) seen.fraction = 1 / cuda_scale;
   model.projected = time_model(edges, cuda_scale, host_scale);
   model.warnings.push_back(

@@ -38,7 +38,8 @@ std::string cache_state(const std::vector<Edge>& edges) {
     if (cached_link && (!first_cached_link || edge.started_at < first_cached_link->started_at))
       first_cached_link = &edge;
   }
-  const std::string state = hits <= 0.1 * compiles ? "cold" : hits < 0.9 * compiles ? "partly warm" : "warm";
+  std::string state = "cold";
+  if (hits > 0.1 * compiles) state = hits < 0.9 * compiles ? "partly warm" : "warm";
   // Later links find what earlier ones of the same build left, so only the first tells.
   return state + (first_cached_link && first_cached_link->cache == "warm" ? ", ThinLTO warm" : "");
 }

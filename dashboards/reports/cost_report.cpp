@@ -82,7 +82,10 @@ std::string csv_line(const std::vector<Json>& values) {
   return join(cells, ",") + "\n";
 }
 
-std::string edge_state(const Edge& edge) { return !edge.finished ? "unfinished" : edge.passed() ? "passed" : "failed"; }
+std::string edge_state(const Edge& edge) {
+  if (!edge.finished) return "unfinished";
+  return edge.passed() ? "passed" : "failed";
+}
 
 }  // namespace
 

@@ -128,7 +128,8 @@ LogRatio estimate_log_ratio(const Pairs& pairs, double confidence) {
 std::string verdict_of(const std::optional<Interval>& ratio) {
   if (!ratio) return "unsettled";
   if (ratio->low > 1 / kSameWithin && ratio->high < kSameWithin) return "same";
-  return ratio->low > 1 ? "slower" : ratio->high < 1 ? "faster" : "unsettled";
+  if (ratio->low > 1) return "slower";
+  return ratio->high < 1 ? "faster" : "unsettled";
 }
 
 std::string verdict_sentence(const Contrast& contrast, const LogRatio& estimate, const std::optional<Interval>& ratio) {

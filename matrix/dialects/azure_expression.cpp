@@ -192,7 +192,8 @@ class AzureEvaluator {
     bool filtered = false;
     for (bool dot = take('.'); dot || take('['); dot = take('.')) {
       const bool every = take('*');
-      const Json key = every ? Json() : dot ? Json(word("_-")) : value(depth + 1);
+      Json key;
+      if (!every) key = dot ? Json(word("_-")) : value(depth + 1);
       if (!dot) expect(']');
       std::vector<const Json*> next;
       for (const Json* parent : found) add_children(*parent, every ? nullptr : &key, next);

@@ -140,14 +140,20 @@ class GithubMatrix {
   void add_product_row(const std::vector<size_t>& position) {
     bool excluded = false;
     for (auto& entry : excludes_) {
-      if (entry.matches(position)) excluded = entry.matched = true;
+      if (!entry.matches(position)) continue;
+      entry.matched = true;
+      excluded = true;
     }
     Json row = Json::object();
     for (size_t i = 0; !excluded && i < names_.size(); ++i) append_member(row, names_[i], (*values_[i])[position[i]]);
     for (auto& entry : includes_) {
       if (!entry.matches(position)) continue;
-      (excluded ? entry.matched_excluded : entry.matched) = true;
-      if (!excluded) add_extras(entry.extras, row);
+      if (excluded) {
+        entry.matched_excluded = true;
+      } else {
+        entry.matched = true;
+        add_extras(entry.extras, row);
+      }
     }
     if (!excluded) reading_.add({{}, std::move(row), node_.place});
   }

@@ -143,8 +143,12 @@ Scope scope_for(Language language, const std::string& platform, const Values& en
   for (const char* name : {"linux32", "linux64", "win32", "win64"}) names[name] = system + machine == name;
   names["x86_64"] = machine == "64";
   names["build_platform"] = scope.environment.value("BUILD_PLATFORM", platform);
-  (language == Language::python ? add_python_names : add_jinja_names)(names, platform, system);
-  if (language == Language::python) names.update(scope.environment);
+  if (language == Language::python) {
+    add_python_names(names, platform, system);
+    names.update(scope.environment);
+  } else {
+    add_jinja_names(names, platform, system);
+  }
   return scope;
 }
 

@@ -183,7 +183,8 @@ class Parser {
     const size_t count = node.children.size();
     if (count < function.least || count > function.most) {
       const bool few = count < function.least;
-      const std::string_view bound = function.least == function.most ? "" : few ? "at least " : "at most ";
+      std::string_view bound;
+      if (function.least != function.most) bound = few ? "at least " : "at most ";
       throw Fault(start, fmt::format("{}() takes {}{}, not {}", function.name, bound,
                                      counted(few ? function.least : function.most, "argument"), count));
     }

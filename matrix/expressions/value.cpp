@@ -1,9 +1,9 @@
 #include "matrix/expressions/value.hpp"
 
 #include <fmt/format.h>
+#include <utf8proc.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdlib>
 #include <limits>
@@ -15,32 +15,6 @@ namespace weft::expressions {
 namespace {
 
 constexpr double kNotANumber = std::numeric_limits<double>::quiet_NaN();
-
-struct LowerCaseRange {
-  char32_t first;
-  char32_t last;
-  int step;
-  int to_upper;
-};
-
-// Latin, Greek, Cyrillic, Armenian and full-width letters. The Turkish dotless i has no partner, as on GitHub.
-constexpr std::array<LowerCaseRange, 24> kLowerCase{{
-    {0xE0, 0xF6, 1, -32},   {0xF8, 0xFE, 1, -32},   {0xFF, 0xFF, 1, 121},    {0x101, 0x12F, 2, -1},
-    {0x133, 0x137, 2, -1},  {0x13A, 0x148, 2, -1},  {0x14B, 0x177, 2, -1},   {0x17A, 0x17E, 2, -1},
-    {0x1F9, 0x21F, 2, -1},  {0x3AC, 0x3AC, 1, -38}, {0x3AD, 0x3AF, 1, -37},  {0x3B1, 0x3C1, 1, -32},
-    {0x3C2, 0x3C2, 1, -31}, {0x3C3, 0x3CB, 1, -32}, {0x3CC, 0x3CC, 1, -64},  {0x3CD, 0x3CE, 1, -63},
-    {0x430, 0x44F, 1, -32}, {0x450, 0x45F, 1, -80}, {0x461, 0x481, 2, -1},   {0x48B, 0x4BF, 2, -1},
-    {0x4D1, 0x52F, 2, -1},  {0x561, 0x586, 1, -48}, {0x1EA1, 0x1EFF, 2, -1}, {0xFF41, 0xFF5A, 1, -32},
-}};
-
-char32_t upper_code(char32_t code) {
-  for (const auto& range : kLowerCase) {
-    if (code >= range.first && code <= range.last && (code - range.first) % range.step == 0) {
-      return code + range.to_upper;
-    }
-  }
-  return code;
-}
 
 char upper_ascii(char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - 32) : c; }
 
@@ -107,14 +81,15 @@ std::string fold_case(std::string_view text) {
   std::string folded;
   folded.reserve(text.size());
   for (size_t at = 0; at < text.size();) {
-    const size_t length = (text[at] & 0x80) == 0 ? 1 : utf8_length(text.substr(at));
-    if (length < 2) {
+    const auto [code, length] = (text[at] & 0x80) == 0 ? Character() : first_character(text.substr(at));
+    if (length == 0) {
       folded += upper_ascii(text[at++]);
       continue;
     }
-    char32_t code = text[at] & (0x7F >> length);
-    for (size_t i = 1; i < length; ++i) code = code << 6 | (text[at + i] & 0x3F);
-    append_utf8(folded, upper_code(code));
+    std::string upper;
+    append_utf8(upper, utf8proc_toupper(static_cast<utf8proc_int32_t>(code)));
+    // As on GitHub, the dotless i, the long s and the sharp s have no partner. Theirs are of another length.
+    folded += upper.size() == length ? std::string_view(upper) : text.substr(at, length);
     at += length;
   }
   return folded;
@@ -166,7 +141,8 @@ std::string to_text(const Json& value) {
   if (value.is_string()) return value.get_ref<const std::string&>();
   if (value.is_number()) return number_text(value.get<double>());
   if (value.is_boolean()) return value.get<bool>() ? "true" : "false";
-  return value.is_null() ? "" : value.is_array() ? "Array" : "Object";
+  if (value.is_null()) return "";
+  return value.is_array() ? "Array" : "Object";
 }
 
 }  // namespace weft::expressions

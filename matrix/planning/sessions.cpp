@@ -155,7 +155,8 @@ class GroupPacker {
     PlannedSession& session = plan_.sessions.emplace_back();
     session.pool = plan_.jobs[jobs.front()].pool;
     session.jobs = jobs;
-    session.estimate = session.setup = draft_.notes[jobs.front()].setup;
+    session.setup = draft_.notes[jobs.front()].setup;
+    session.estimate = session.setup;
     for (const uint32_t job : jobs) session.estimate += plan_.jobs[job].estimate;
   }
 

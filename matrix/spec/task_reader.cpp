@@ -228,7 +228,8 @@ class TaskReader {
       const Yaml* script = step.find("run");
       if (script == nullptr) throw InputError(step.place, "this step has nothing to run; add `run`");
       const Yaml* name = step.find("name");
-      auto text = name != nullptr ? (inherited ? inherited_ : own_).text(*name, "a step's `name`")
+      auto& scope = inherited ? inherited_ : own_;
+      auto text = name != nullptr ? scope.text(*name, "a step's `name`")
                                   : expressions::Template::parse(fmt::format("step {}", found.size() + 1));
       found.push_back({{std::move(text), step.place}, read_script(*script, "run", own_.spec)});
     }

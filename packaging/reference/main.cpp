@@ -13,8 +13,10 @@ namespace {
 Option option_from_help(std::string_view line) {
   const size_t gap = line.find("  ");
   Option option{.help = std::string(trim(line.substr(gap)))};
-  for (const auto& word : split(line.substr(0, gap), ' '))
-    (word.starts_with('-') ? option.names : option.value) += word;
+  for (const auto& word : split(line.substr(0, gap), ' ')) {
+    std::string& part = word.starts_with('-') ? option.names : option.value;
+    part += word;
+  }
   return option;
 }
 

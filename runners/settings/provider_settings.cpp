@@ -126,7 +126,8 @@ Json read_github_access(const Yaml& node) {
 }
 
 void read_github(const Yaml& node, PoolConfig& pool) {
-  Json& settings = pool.settings = read_github_access(node);
+  pool.settings = read_github_access(node);
+  Json& settings = pool.settings;
   const Yaml& repository = required_key(node, pool, "repository", "OWNER/NAME");
   if (!is_github_repository(repository.as_text("`repository`"))) {
     throw InputError(repository.place, fmt::format("`repository` is {}; write OWNER/NAME", quote(repository.text)));

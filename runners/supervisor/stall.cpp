@@ -35,8 +35,11 @@ std::string script_of(const Process& process) {
       std::ranges::find_if(kInterpreters, [&](const char* start) { return process.name.starts_with(start); });
   if (interpreter == kInterpreters.end()) return "";
   const bool is_shell = std::string_view(*interpreter).ends_with("sh");
-  const std::string_view with_value = is_shell ? "oO" : process.name.starts_with("python") ? "WX" : "Ir";
-  const std::string_view with_code = is_shell || process.name.starts_with("python") ? "c" : "eE";
+  const bool is_python = process.name.starts_with("python");
+  std::string_view with_value = "Ir";
+  if (is_shell) with_value = "oO";
+  if (is_python) with_value = "WX";
+  const std::string_view with_code = is_shell || is_python ? "c" : "eE";
   for (size_t i = 1; i < process.arguments.size(); ++i) {
     const std::string& word = process.arguments[i];
     if (!word.starts_with('-')) return base_name(word);

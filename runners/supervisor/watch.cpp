@@ -142,7 +142,8 @@ bool Watch::rescue(const Snapshot& snapshot, const std::vector<FullPipe>& pipes)
     tapped_.insert(pipe.end->id);
     output_.add_rescued(pipe.end->descriptor == 2 ? Stream::err : Stream::out);
     if (!outcome_.rescued) outcome_.processes = processes_to_json(snapshot, output_.secrets());
-    rescued = outcome_.rescued = true;
+    outcome_.rescued = true;
+    rescued = true;
     warn(fmt::format("rescued: {}, so weft drains it into the log", describe(pipe)));
   }
   return rescued;

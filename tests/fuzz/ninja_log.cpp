@@ -1,13 +1,13 @@
 // .ninja_log, and the test reports that are read beside it.
-#include "dashboards/reports/ninja_log.hpp"
+#include "client/costs/ninja_log.hpp"
 
 #include <string>
 
-#include "dashboards/reports/test_times.hpp"
+#include "client/costs/test_times.hpp"
 #include "tests/fuzz/target.hpp"
 
 void fuzz(std::string_view input) {
-  using namespace weft::reports;
+  using namespace weft::client;
   if (is_test_report(input)) {
     parse_test_times(std::string(input), "report");
     return;

@@ -64,7 +64,8 @@ std::string telling_line(const std::string& output) {
   const std::vector<std::string> lines = split(trim(output), '\n');
   const auto memory =
       std::ranges::find_if(lines, [](auto& line) { return slurm_cause("", line) != Cause::runner_lost; });
-  return display_text(memory != lines.end() ? *memory : lines.empty() ? "" : lines.back());
+  if (memory != lines.end()) return display_text(*memory);
+  return lines.empty() ? "" : display_text(lines.back());
 }
 
 class SlurmPool final : public Pool {

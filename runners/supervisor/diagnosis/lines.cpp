@@ -59,8 +59,10 @@ void LineJoiner::feed(std::string_view bytes, int64_t offset, const Sink& sink) 
   partial_.append(bytes);
   if (partial_.size() <= kLongestPartial) return;
   const size_t passed = partial_.size() - kOverlap;
-  sink(partial_ += '\n', partial_offset_);
-  partial_.erase(0, passed).pop_back();
+  partial_ += '\n';
+  sink(partial_, partial_offset_);
+  partial_.pop_back();
+  partial_.erase(0, passed);
   partial_offset_ += static_cast<int64_t>(passed);
 }
 

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "common/encoding.hpp"
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "runners/supervisor/diagnosis/lines.hpp"
@@ -15,21 +16,6 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr size_t kPieceBytes = 256 << 10;
-
-// The byte order mark of a file in UTF-16 or UTF-32, whether or not it starts with one; else nothing.
-std::string_view wide_mark(std::string_view start) {
-  for (const auto mark : {"\xFF\xFE\0\0"sv, "\0\0\xFE\xFF"sv, "\xFF\xFE"sv, "\xFE\xFF"sv}) {
-    if (start.starts_with(mark) && start.substr(0, 256).find('\0') != std::string_view::npos) return mark;
-  }
-  const size_t pairs = std::min<size_t>(start.size(), 512) / 2;
-  size_t little = 0;
-  size_t big = 0;
-  for (size_t i = 0; i < pairs; ++i) {
-    little += start[2 * i] != 0 && start[2 * i + 1] == 0 ? 1 : 0;
-    big += start[2 * i] == 0 && start[2 * i + 1] != 0 ? 1 : 0;
-  }
-  return 4 * little > 3 * pairs ? "\xFF\xFE" : 4 * big > 3 * pairs ? "\xFE\xFF" : "";
-}
 
 void refuse_archive(std::string_view start, const std::string& path) {
   for (const auto& [magic, command] : {std::pair("\x1F\x8B\x08"sv, "zcat"), std::pair("\x28\xB5\x2F\xFD"sv, "zstdcat"),
@@ -52,15 +38,20 @@ LogReading read_saved_log(const std::string& path, std::shared_ptr<const Rules> 
   LineJoiner lines;
   const LineJoiner::Sink sink = [&](std::string_view block, int64_t offset) { scanner.feed(block, offset); };
   std::string buffer(kPieceBytes, '\0');
-  std::string_view mark;
+  Encoding encoding;
   int64_t offset = 0;
   for (bool first = true; const size_t count = std::fread(buffer.data(), 1, buffer.size(), file); first = false) {
     std::string_view piece(buffer.data(), count);
-    if (first) refuse_archive(piece, path);
-    if (first) mark = wide_mark(piece);
+    if (first) {
+      refuse_archive(piece, path);
+      encoding = encoding_of(piece);
+    }
+    // Narrow bytes pass as they are, so that the evidence's offset is the file's.
     std::string decoded;
-    if (!mark.empty())
-      piece = decoded = decode_text_file(std::string(first && piece.starts_with(mark) ? "" : mark).append(piece));
+    if (encoding.unit_bytes > 1) {
+      decoded = decode_text(piece.substr(first ? encoding.mark_bytes : 0), encoding);
+      piece = decoded;
+    }
     lines.feed(piece, offset, sink);
     offset += static_cast<int64_t>(piece.size());
     if (std::feof(file) != 0) break;
@@ -69,7 +60,7 @@ LogReading read_saved_log(const std::string& path, std::shared_ptr<const Rules> 
   lines.finish(sink);
 
   LogReading reading = scanner.finish();
-  if (!mark.empty()) reading.diagnosis.evidence_offset.reset();
+  if (encoding.unit_bytes > 1) reading.diagnosis.evidence_offset.reset();
   if (reading.diagnosis.evidence.empty()) reading.diagnosis.evidence = "the log is empty";
   return reading;
 }

@@ -76,8 +76,12 @@ std::string quoted_for_batch_file(const std::string& word) {
   }
   if (!word.empty() && word.find_first_of(" \t\"&|<>()^%!,;=") == std::string::npos) return word;
   std::string quoted = "\"";
-  // An empty part of %cd% keeps a % from starting a variable's name.
-  for (const char letter : word) quoted += letter == '"' ? "\"\"" : letter == '%' ? "%%cd:~,%" : std::string(1, letter);
+  for (const char letter : word) {
+    if (letter == '"') quoted += '"';
+    quoted += letter;
+    // An empty part of %cd% keeps a % from starting a variable's name.
+    if (letter == '%') quoted += "%cd:~,%";
+  }
   return quoted + '"';
 }
 

@@ -230,7 +230,12 @@ void Tree::release(bool for_good) {
   native_->released = true;
   if (!for_good) native_->guard.keep_armed();
   for (auto& source : native_->sources) {
-    if (source.pipe) (for_good ? posix::discard_for_good : discard_in_background)(std::move(source.pipe));
+    if (!source.pipe) continue;
+    if (for_good) {
+      posix::discard_for_good(std::move(source.pipe));
+    } else {
+      discard_in_background(std::move(source.pipe));
+    }
   }
 }
 

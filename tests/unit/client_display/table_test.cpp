@@ -20,6 +20,11 @@ TEST_CASE("a narrow table drops columns before it cuts a name, and keeps a name'
   CHECK(table.lines(false, 26)[1] == "wheel...rch64-3.12  passed");
 }
 
+TEST_CASE("width is what a terminal gives each character") {
+  CHECK(text_width("\u6f22\U0001F600") == 4);
+  CHECK(text_width("e\u0301\u1ec7\u2713") == 3);
+}
+
 TEST_CASE("a table fits any width") {
   Table table({">ID", "NAME", "NOTE"});
   table.add({"1", "\u6f22\u5b57\u6f22\u5b57\u6f22\u5b57-name", "a note that is longer than all the rest"});

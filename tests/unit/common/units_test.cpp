@@ -22,5 +22,12 @@ TEST_CASE("sizes tell decimal units from binary ones") {
 
 TEST_CASE("times take any fraction and zone") {
   CHECK(format_time(parse_time("2026-03-01T01:02:03.4567890+02:00").value()) == "2026-02-28T23:02:03.456Z");
-  CHECK_FALSE(parse_time("2026-13-01T00:00:00Z"));
+  CHECK(format_time(parse_time("2026-03-01 01:02:03.9999999999999-00:30").value()) == "2026-03-01T01:32:03.999Z");
+  CHECK(format_time(parse_time("0001-01-01T00:00:00").value()) == "0001-01-01T00:00:00.000Z");
+  CHECK(format_time(parse_time("2016-12-31T23:59:60.5Z").value()) == "2017-01-01T00:00:00.500Z");
+  for (const char* bad : {"", "2026-13-01T00:00:00Z", "2026-02-30T00:00:00Z", "2026-03-01", "2026-03-01T01:02:0",
+                          "2026-03-01T01:02:03Zx", "2026-03-01T01:02:03+2", "2026-03-01T01:02:03+ab:cd"}) {
+    CAPTURE(bad);
+    CHECK_FALSE(parse_time(bad));
+  }
 }

@@ -1,9 +1,11 @@
 #include "matrix/expressions/expression.hpp"
 
 #include <catch2/catch.hpp>
+
 #include <random>
 #include <string>
 #include <vector>
+#include "matrix/expressions/value.hpp"
 
 #include "matrix/expressions/version.hpp"
 
@@ -50,4 +52,10 @@ TEST_CASE("versions order as their numbers do, and ranges agree with that order"
     CHECK((compare_versions(text(left), text(right)) < 0) == (left < right));
     CHECK(version_matches(text(left), ">=" + text(right)) == (left >= right));
   }
+}
+
+TEST_CASE("case is folded in every script, but for the letters that GitHub leaves alone") {
+  using weft::expressions::fold_case;
+  CHECK(fold_case("\u00e9\u03c2\u044f\u1e01\u2d00") == "\u00c9\u03a3\u042f\u1e00\u10a0");
+  CHECK(fold_case("\u0131\u017f\u00df\xff") == "\u0131\u017f\u00df\xff");
 }

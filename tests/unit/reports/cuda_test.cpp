@@ -99,6 +99,7 @@ TEST_CASE("a shared front end is saved only with its last cubin") {
 TEST_CASE("a trim is told in GPUs") {
   const Json advice = reports::advise_arch(profiled(kFive), {"80,120"});
   CHECK(advice["bytes"] == Json{{"now", 10'000}, {"predicted", 7000}});
+  CHECK(advice["architectures"][0]["capabilities_lost"] == Json::array({"7.5"}));
   CHECK(advice["gpus_lost"] == Json::array({"sm_75 (7.5): T4, RTX 20, GTX 16", "sm_90 (9.0): H100, H200, GH200"}));
   CHECK(advice["list"]["cmake"] == "80-real;120");
 

@@ -1,9 +1,9 @@
 #include <catch2/catch.hpp>
 #include <random>
 
+#include "client/costs/ninja_log.hpp"
+#include "client/costs/test_times.hpp"
 #include "dashboards/reports/cost_report.hpp"
-#include "dashboards/reports/ninja_log.hpp"
-#include "dashboards/reports/test_times.hpp"
 
 using namespace weft;
 using Catch::Contains;
@@ -18,8 +18,8 @@ const std::string kJunit =
     R"(<testcase classname="S" name="bad" time="0.5"><failure><![CDATA[<x>]]></failure></testcase>)"
     R"(<testcase name="off"><skipped/></testcase></testsuite></testsuites>)";
 
-std::vector<Edge> ninja_edges(const std::string& text, reports::Builds builds = reports::Builds::all) {
-  return reports::parse_ninja_log(text, {"log", "", Time(Duration(100'000))}, builds);
+std::vector<Edge> ninja_edges(const std::string& text, client::Builds builds = client::Builds::all) {
+  return client::parse_ninja_log(text, {"log", "", Time(Duration(100'000))}, builds);
 }
 
 }  // namespace
@@ -30,7 +30,7 @@ TEST_CASE("a ninja log gives each command once, as it last ran") {
   CHECK(edges[0].output == "gen.h");
   CHECK(edges[1].seconds == 0.7);
   CHECK(edges[2].ended_at() == Time(Duration(100'000)));
-  CHECK(ninja_edges(kTwoBuilds, reports::Builds::last).size() == 2);
+  CHECK(ninja_edges(kTwoBuilds, client::Builds::last).size() == 2);
 }
 
 TEST_CASE("a bad ninja log is refused with its line") {
@@ -40,17 +40,20 @@ TEST_CASE("a bad ninja log is refused with its line") {
 }
 
 TEST_CASE("JUnit cases have names, times and states") {
-  const auto tests = reports::parse_test_times(kJunit, "r.xml");
+  const auto tests = client::parse_test_times(kJunit, "r.xml");
   REQUIRE(tests.size() == 3);
   CHECK(reports::test_to_json(tests[0]) == Json{{"name", "S.a < b"}, {"seconds", 1234.5}, {"state", "passed"}});
   CHECK(tests[1].state == "failed");
   CHECK(tests[2].state == "skipped");
 }
 
-TEST_CASE("deep XML is refused before it can exhaust the stack") {
-  std::string deep = "<testsuite>";
+TEST_CASE("deep XML cannot exhaust the stack, and XML that is cut short is refused with its line") {
+  std::string deep = "<testsuite>\n";
   for (int i = 0; i < 200'000; ++i) deep += "<a b='/>'>";
-  CHECK_THROWS_WITH(reports::parse_test_times(deep, "r.xml"), Contains("nest"));
+  deep += "<testcase name='deep'/>";
+  CHECK_THROWS_WITH(client::parse_test_times(deep, "r.xml"), Contains("r.xml:2") && Contains("cut short"));
+  for (int i = 0; i < 200'000; ++i) deep += "</a>";
+  CHECK(client::parse_test_times(deep + "</testsuite>", "r.xml").at(0).name == "deep");
 }
 
 TEST_CASE("a damaged file is read or refused, and nothing else") {
@@ -68,7 +71,7 @@ TEST_CASE("a damaged file is read or refused, and nothing else") {
     if (round % 2 == 0) text.resize(random() % text.size());
     try {
       reports::BuildCosts costs;
-      if (round % 3 == 1) costs.tests = reports::parse_test_times(text, "f");
+      if (round % 3 == 1) costs.tests = client::parse_test_times(text, "f");
       if (round % 3 != 1) costs.edges = round % 3 == 0 ? ninja_edges(text) : reports::parse_edges(text, "f");
       reports::costs_trace(costs);
     } catch (const InputError&) {

@@ -1,4 +1,4 @@
-#include "dashboards/reports/ninja_log.hpp"
+#include "client/costs/ninja_log.hpp"
 
 #include <fmt/format.h>
 
@@ -9,7 +9,7 @@
 
 #include "common/text.hpp"
 
-namespace weft::reports {
+namespace weft::client {
 namespace {
 
 constexpr std::string_view kNinjaHeader = "# ninja log v";
@@ -113,4 +113,4 @@ std::vector<Edge> parse_ninja_log(std::string_view text, const NinjaLog& log, Bu
   return edges;
 }
 
-}  // namespace weft::reports
+}  // namespace weft::client

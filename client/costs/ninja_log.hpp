@@ -6,7 +6,7 @@
 
 #include "common/edge.hpp"
 
-namespace weft::reports {
+namespace weft::client {
 
 struct NinjaLog {
   std::string name;       ///< for errors
@@ -22,4 +22,4 @@ bool is_ninja_log(std::string_view text);
 /// The log does not say when a build began, so earlier builds are laid end to end before the last.
 std::vector<Edge> parse_ninja_log(std::string_view text, const NinjaLog& log, Builds builds = Builds::all);
 
-}  // namespace weft::reports
+}  // namespace weft::client

@@ -1,48 +1,20 @@
-#include "dashboards/reports/test_times.hpp"
+#include "client/costs/test_times.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/property_tree/ptree.hpp>
-#include <boost/property_tree/xml_parser.hpp>
+#include <pugixml.hpp>
 #include <span>
-#include <sstream>
 
 #include "common/decimal.hpp"
 #include "common/text.hpp"
 
-namespace weft::reports {
+namespace weft::client {
 namespace {
 
-using XmlTree = boost::property_tree::ptree;
-
-constexpr int kDeepestXml = 100;
+using reports::TestTime;
 
 bool mentions(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
-
-// The XML parser recurses, so depth is checked before it starts.
-void refuse_deep_xml(std::string_view text, const std::string& name) {
-  int depth = 0;
-  for (size_t at = text.find('<'); at != std::string_view::npos; at = text.find('<', at + 1)) {
-    const std::string_view tag = text.substr(at);
-    if (tag.starts_with("<![CDATA[") || tag.starts_with("<!--") || tag.starts_with("<?")) {
-      at = text.find(tag[1] == '?' ? "?>" : tag[2] == '[' ? "]]>" : "-->", at);
-    } else if (tag.starts_with("</")) {
-      depth = std::max(0, depth - 1);
-    } else if (!tag.starts_with("<!")) {
-      // An attribute's value may hold '>'.
-      while ((at = text.find_first_of("\"'>", at + 1)) != std::string_view::npos && text[at] != '>') {
-        at = text.find(text[at], at + 1);
-        if (at == std::string_view::npos) return;
-      }
-      if (at != std::string_view::npos && text[at - 1] != '/' && ++depth > kDeepestXml) {
-        throw InputError({name},
-                         fmt::format("its elements nest more than {} deep, which no test report does", kDeepestXml));
-      }
-    }
-    if (at == std::string_view::npos) return;
-  }
-}
 
 // Maven writes 1,234.5; some locales write 0,25; GoogleTest's JSON adds an "s".
 double test_seconds(std::string_view written, const std::string& test, const std::string& name) {
@@ -67,60 +39,61 @@ bool could_not_start(std::string_view reason) {
          reason == "Required Files Missing";
 }
 
-TestTime junit_case(const XmlTree& element, const std::string& name) {
-  const auto attribute = [&](const std::string& key) { return element.get("<xmlattr>." + key, ""); };
-  TestTime test{full_test_name(attribute("classname"), attribute("name"))};
-  test.seconds = test_seconds(attribute("time"), test.name, name);
-  if (element.count("skipped") > 0 || attribute("status") == "notrun" || attribute("status") == "disabled")
-    test.state = "skipped";
-  if (element.count("failure") + element.count("error") > 0 ||
-      could_not_start(element.get("skipped.<xmlattr>.message", "")))
+TestTime junit_case(const pugi::xml_node& element, const std::string& name) {
+  TestTime test{full_test_name(element.attribute("classname").value(), element.attribute("name").value())};
+  test.seconds = test_seconds(element.attribute("time").value(), test.name, name);
+  const std::string_view status = element.attribute("status").value();
+  const pugi::xml_node skipped = element.child("skipped");
+  if (skipped || status == "notrun" || status == "disabled") test.state = "skipped";
+  if (element.child("failure") || element.child("error") || could_not_start(skipped.attribute("message").value()))
     test.state = "failed";
   return test;
 }
 
-TestTime ctest_case(const XmlTree& element, const std::string& name) {
-  const std::string status = element.get("<xmlattr>.Status", "");
-  TestTime test{element.get("Name", ""), 0, status == "notrun" ? "skipped" : status == "passed" ? "passed" : "failed"};
-  if (const auto results = element.get_child_optional("Results")) {
-    for (const auto& [tag, measurement] : *results) {
-      const std::string what = measurement.get("<xmlattr>.name", "");
-      if (what == "Execution Time") test.seconds = test_seconds(measurement.get("Value", ""), test.name, name);
-      if (what == "Completion Status" && could_not_start(measurement.get("Value", ""))) test.state = "failed";
-    }
+TestTime ctest_case(const pugi::xml_node& element, const std::string& name) {
+  TestTime test{element.child_value("Name")};
+  const std::string_view status = element.attribute("Status").value();
+  if (status != "passed") test.state = status == "notrun" ? "skipped" : "failed";
+  for (const pugi::xml_node& measurement : element.child("Results")) {
+    const std::string_view what = measurement.attribute("name").value();
+    const std::string_view value = measurement.child_value("Value");
+    if (what == "Execution Time") test.seconds = test_seconds(value, test.name, name);
+    if (what == "Completion Status" && could_not_start(value)) test.state = "failed";
   }
   return test;
 }
 
-void add_xml_tests(const XmlTree& parent, const std::string& name, std::vector<TestTime>& tests) {
-  for (const auto& [tag, element] : parent) {
-    if (tag == "testcase") {
-      tests.push_back(junit_case(element, name));
-    } else if (tag == "Test" && element.count("Name") > 0) {
-      tests.push_back(ctest_case(element, name));
-    } else {
-      add_xml_tests(element, name, tests);
-    }
+// pugixml parses and walks without recursion, so no depth can exhaust the stack.
+struct XmlTestFinder : pugi::xml_tree_walker {
+  explicit XmlTestFinder(std::string file) : name(std::move(file)) {}
+
+  bool for_each(pugi::xml_node& node) override {
+    const std::string_view tag = node.name();
+    if (tag == "testcase") tests.push_back(junit_case(node, name));
+    if (tag == "Test" && node.child("Name")) tests.push_back(ctest_case(node, name));
+    return true;
   }
-}
+
+  std::string name;
+  std::vector<TestTime> tests;
+};
 
 std::vector<TestTime> xml_tests(const std::string& text, const std::string& name) {
-  refuse_deep_xml(text, name);
-  std::istringstream stream(text);
-  XmlTree tree;
-  try {
-    boost::property_tree::read_xml(stream, tree, boost::property_tree::xml_parser::no_comments);
-  } catch (const boost::property_tree::xml_parser_error& error) {
-    throw InputError({name, static_cast<int>(error.line())},
-                     fmt::format("the XML is cut short or corrupt: {}", error.message()));
+  pugi::xml_document document;
+  const auto parsed =
+      document.load_buffer(text.data(), text.size(), pugi::parse_cdata | pugi::parse_escapes, pugi::encoding_utf8);
+  if (!parsed) {
+    const auto line = std::ranges::count(std::string_view(text).substr(0, parsed.offset), '\n') + 1;
+    throw InputError({name, static_cast<int>(line)},
+                     fmt::format("the XML is cut short or corrupt: {}", lower(parsed.description())));
   }
-  std::vector<TestTime> tests;
-  add_xml_tests(tree, name, tests);
-  return tests;
+  XmlTestFinder finder(name);
+  document.traverse(finder);
+  return std::move(finder.tests);
 }
 
 std::vector<TestTime> googletest_json_tests(const std::string& text, const std::string& name) try {
-  const Json report = parse_json(text, name);
+  const Json report = parse_json(text, name, JsonValues::any);
   std::vector<TestTime> tests;
   for (const auto& suite : report.at("testsuites")) {
     for (const auto& item : suite.at("testsuite")) {
@@ -203,4 +176,4 @@ void TestReports::add(const std::string& text, const std::string& name) {
   }
 }
 
-}  // namespace weft::reports
+}  // namespace weft::client
