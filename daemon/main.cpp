@@ -8,7 +8,7 @@
 #include "common/text.hpp"
 #include "daemon/operation/backup.hpp"
 #include "daemon/operation/data_folder.hpp"
-#include "daemon/operation/serve.hpp"
+#include "daemon/serve.hpp"
 
 namespace weft::daemon {
 namespace {

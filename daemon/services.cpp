@@ -1,7 +1,7 @@
 #include "daemon/services.hpp"
 
-#include <condition_variable>
-
+#include "daemon/github/workflow_identity.hpp"
+#include "daemon/github/write_access.hpp"
 #include "daemon/operation/data_folder.hpp"
 
 namespace weft::daemon {
@@ -11,33 +11,22 @@ Services::Services(Config settings, fs::path folder, const std::string& own_url,
       data(std::move(folder)),
       url(config.url.empty() ? own_url : config.url),
       post(std::move(poster)),
+      write_access(github_write_access(config.github)),
       store(data / kDatabaseFile),
       authenticator(data, store),
       logs(data / "logs", config.limits.log),
       artifacts(data / "artifacts", store, config.limits.artifacts),
       engine(config.pools, config.retries, store, changes),
-      pools(config, data, url, {engine, authenticator, logs}) {}
-
-void Services::add_worker(Worker worker) { workers_.push_back(std::move(worker)); }
-
-void Services::start() {
-  pools.start();
-  engine.start();
-  for (auto& worker : workers_) threads_.emplace_back(std::move(worker));
-}
-
-void Services::stop() {
-  for (auto& thread : threads_) thread.request_stop();
-  threads_.clear();
-  pools.stop();
-  engine.stop();
-  changes.clear();
-}
-
-bool pause_unless_stopped(const std::stop_token& stop, Duration pause) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  return !std::condition_variable_any().wait_for(lock, stop, pause, [&] { return stop.stop_requested(); });
+      pools(config, data, url, {engine, authenticator, logs}),
+      agents(engine, pools, authenticator, changes),
+      inputs(engine, store, artifacts),
+      submitter(config, store, engine, write_access),
+      control(config, store, engine),
+      executions(store, write_access),
+      approvals(config.github, store, engine, changes, write_access),
+      imports(config, data, store, changes),
+      metrics(config, data, engine) {
+  authenticator.add_verifier(workflow_verifier(config));
 }
 
 }  // namespace weft::daemon

@@ -24,6 +24,7 @@ Json rerun_choice(Api& api, const Arguments& arguments, int64_t run) {
   if (const auto cause = arguments.value("cause")) choice["cause"] = to_string(parse_cause(*cause, {"--cause"}));
   if (choice.empty() || arguments.has("failed")) choice["failed"] = true;
   if (const auto pool = arguments.value("pool")) choice["pool"] = *pool;
+  if (arguments.has("force")) choice["force"] = true;
   return choice;
 }
 
@@ -54,6 +55,7 @@ Command rerun_command() {
            {"--where", "AXIS=V", "The jobs with this value", true},
            {"--cause", "CAUSE", "The jobs that failed for this cause, such as network"},
            {"--pool", "POOL", "Move them to this pool"},
+           {"--force", "", "Even if that pool's runners are smaller than the jobs ask for"},
            {"-d,--detach", "", "Do not wait"},
            {"--json", "", "Print the run as JSON; progress goes to standard error"}},
           {"weft rerun last", "weft rerun 12 --cause out-of-memory --pool big", "weft rerun 12 --job wheel-3.12",

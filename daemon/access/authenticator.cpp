@@ -4,11 +4,13 @@
 
 #include "common/crypto.hpp"
 #include "common/text.hpp"
+#include "daemon/base/refusal.hpp"
 
 namespace weft::daemon {
 namespace {
 
 constexpr std::string_view kSessionPrefix = "wfs_";
+constexpr std::string_view kNamedPrefix = "weft_";
 
 std::string read_or_create_secret(const fs::path& file, const std::string& prefix) {
   std::string secret = fs::exists(file) ? std::string(trim(decode_text_file(read_file(file)))) : "";
@@ -24,6 +26,13 @@ std::string read_or_create_secret(const fs::path& file, const std::string& prefi
 std::string to_string(Scope scope) {
   constexpr std::array<const char*, 5> kNames{"none", "read", "submit", "admin", "agent"};
   return kNames[static_cast<size_t>(scope)];
+}
+
+std::optional<Scope> parse_scope(const std::string& name) {
+  for (const Scope scope : {Scope::read, Scope::submit, Scope::admin}) {
+    if (to_string(scope) == name) return scope;
+  }
+  return std::nullopt;
 }
 
 Authenticator::Authenticator(const fs::path& data, Store& store)
@@ -49,14 +58,13 @@ std::optional<Caller> Authenticator::identify(const std::string& bearer) {
     return Caller{.scope = Scope::agent, .name = "agent", .session = *session};
   }
   if (same_secret(bearer, admin_token_)) return Caller{.scope = Scope::admin, .name = "admin"};
-  if (bearer.starts_with("weft_")) {
-    const auto database = store_.read();
-    Rows row = database->query(
-        "SELECT name, scope, repositories, pools FROM tokens WHERE digest = ? AND coalesce(expires_at > ?, 1)",
-        sha256_hex(bearer), wall_clock());
-    if (!row.next()) return std::nullopt;
-    const Scope scope = row.text(1) == "admin" ? Scope::admin : row.text(1) == "submit" ? Scope::submit : Scope::read;
-    return Caller{scope, row.text(0), row.json(2), row.json(3)};
+  if (bearer.starts_with(kNamedPrefix)) {
+    const auto token = token_with_digest(*store_.read(), sha256_hex(bearer));
+    if (!token) return std::nullopt;
+    return Caller{.scope = parse_scope(token->scope).value_or(Scope::read),
+                  .name = token->name,
+                  .repositories = token->repositories,
+                  .pools = token->pools};
   }
   for (const auto& verify : verifiers_) {
     if (auto caller = verify(bearer)) return caller;
@@ -64,18 +72,30 @@ std::optional<Caller> Authenticator::identify(const std::string& bearer) {
   return std::nullopt;
 }
 
+bool Authenticator::is_own_token(const std::string& bearer) const {
+  return bearer.starts_with(kSessionPrefix) || bearer.starts_with(kNamedPrefix) || same_secret(bearer, admin_token_);
+}
+
 std::string Authenticator::issue(const Caller& grant, std::optional<Time> expires_at) {
-  std::string token = "weft_" + random_hex(32);
+  std::string token = std::string(kNamedPrefix) + random_hex(32);
+  const TokenRecord record{grant.name,  to_string(grant.scope), grant.repositories,
+                           grant.pools, wall_clock(),           expires_at};
   store_.write([&](Database& database) {
-    database.run("DELETE FROM tokens WHERE expires_at <= ?", wall_clock());
-    if (grant.name == "admin" || database.integer("SELECT 1 FROM tokens WHERE name = ?", grant.name) != 0) {
-      throw InputError("a token named " + quote(grant.name) + " exists; revoke it, or choose another name");
-    }
-    database.run("INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?)", grant.name, sha256_hex(token),
-                 to_string(grant.scope), dump_json(grant.repositories), dump_json(grant.pools), wall_clock(),
-                 expires_at);
+    if (grant.name != "admin" && insert_token(database, record, sha256_hex(token))) return;
+    throw InputError("a token named " + quote(grant.name) + " exists; revoke it, or choose another name");
   });
   return token;
+}
+
+void Authenticator::revoke(const std::string& name) {
+  if (name == "admin") {
+    throw Refusal(Refusal::Why::conflict,
+                  "to replace the first token, remove the file `token` in the data folder and restart weftd");
+  }
+  store_.write([&](Database& database) {
+    if (delete_token(database, name)) return;
+    throw Refusal(Refusal::Why::not_found, "there is no token " + quote(name) + "; `weft tokens` lists them");
+  });
 }
 
 std::string Authenticator::login_code(const Caller& caller) {
@@ -94,11 +114,9 @@ std::optional<std::string> Authenticator::redeem(const std::string& code) {
   if (!login || login.mapped().second < std::chrono::steady_clock::now()) return std::nullopt;
   Caller grant = login.mapped().first;
   // A sign-in is named after its token, so that it ends with that one, by revocation or by age.
-  const auto database = store_.read();
-  Rows parent = database->query("SELECT expires_at FROM tokens WHERE name = ?", grant.name);
   Time expires_at = wall_clock() + std::chrono::hours(12);
-  if (parent.next()) {
-    expires_at = std::min(expires_at, parent.time(0).value_or(expires_at));
+  if (const auto parent = token_named(*store_.read(), grant.name)) {
+    expires_at = std::min(expires_at, parent->expires_at.value_or(expires_at));
   } else if (grant.name != "admin") {
     return std::nullopt;
   }

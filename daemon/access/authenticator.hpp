@@ -6,6 +6,7 @@
 
 #include "daemon/access/caller.hpp"
 #include "daemon/store/store.hpp"
+#include "daemon/store/tokens.hpp"
 
 namespace weft::daemon {
 
@@ -15,15 +16,19 @@ class Authenticator {
   /// Reads `token` and `secret` in the data folder, and writes them at the first start.
   Authenticator(const fs::path& data, Store& store);
 
-  /// Checks a token that weft did not issue, such as a workflow's OIDC token. It may throw ApiError to say why not.
+  /// Checks a token that weft did not issue, such as a workflow's OIDC token. It may throw Refusal to say why not.
   using Verifier = std::function<std::optional<Caller>(const std::string& bearer)>;
   /// Before the server starts.
   void add_verifier(Verifier verifier);
 
   std::optional<Caller> identify(const std::string& bearer);
+  /// Whether `identify` can do without a verifier, which may have to ask a provider.
+  bool is_own_token(const std::string& bearer) const;
 
   /// Stores a named token and returns its text, which cannot be read again.
   std::string issue(const Caller& grant, std::optional<Time> expires_at);
+  /// Browsers that were signed in with it go too. Throws Refusal.
+  void revoke(const std::string& name);
 
   /// For one browser sign-in within a minute, as this caller.
   std::string login_code(const Caller& caller);
@@ -45,5 +50,7 @@ class Authenticator {
 };
 
 std::string to_string(Scope scope);
+/// One that a named token can have.
+std::optional<Scope> parse_scope(const std::string& name);
 
 }  // namespace weft::daemon

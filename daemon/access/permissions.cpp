@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "common/text.hpp"
-#include "daemon/api/router.hpp"
+#include "daemon/base/refusal.hpp"
 
 namespace weft::daemon {
 
@@ -12,31 +12,35 @@ void require_repository(const Caller& caller, const std::string& repository) {
     return granted == "*" || lower(granted) == lower(repository);
   };
   if (caller.scope == Scope::admin || std::ranges::any_of(caller.repositories, matches)) return;
-  throw ApiError(403,
-                 fmt::format("{} may not act on {}; it may on: {}", quote(caller.name),
-                             repository.empty() ? "runs without a repository" : "the repository " + quote(repository),
-                             caller.repositories.empty() ? "none" : join(caller.repositories, ", ")));
+  throw Refusal(Refusal::Why::forbidden,
+                fmt::format("{} may not act on {}; it may on: {}", quote(caller.name),
+                            repository.empty() ? "runs without a repository" : "the repository " + quote(repository),
+                            caller.repositories.empty() ? "none" : join(caller.repositories, ", ")));
 }
 
 void require_pool(const Caller& caller, const PoolConfig& pool) {
   const auto has = [&](const std::string& name) { return std::ranges::count(caller.pools, name) > 0; };
   // A job on a local pool can read the daemon's own files, so no wildcard grants it.
   if (caller.scope == Scope::admin || has(pool.name) || (has("*") && !pool.abilities().on_daemon_machine)) return;
-  throw ApiError(403, fmt::format("{} may not use the pool {}; choose another, or have an admin grant it by name",
-                                  quote(caller.name), quote(pool.name)));
+  throw Refusal(Refusal::Why::forbidden,
+                fmt::format("{} may not use the pool {}; choose another, or have an admin grant it by name",
+                            quote(caller.name), quote(pool.name)));
+}
+
+std::string implied_repository(const Caller& caller) {
+  if (!caller.workflow_repository.empty()) return caller.workflow_repository;
+  return caller.repositories.size() == 1 && caller.repositories[0] != "*" ? caller.repositories[0] : "";
 }
 
 std::string verified_repository(const Caller& caller, const std::string& named) {
-  std::string repository = named;
   if (!caller.workflow_repository.empty()) {
     if (!named.empty() && lower(named) != lower(caller.workflow_repository)) {
-      throw ApiError(403,
-                     fmt::format("a workflow of {} cannot submit for {}", caller.workflow_repository, quote(named)));
+      throw Refusal(Refusal::Why::forbidden,
+                    fmt::format("a workflow of {} cannot submit for {}", caller.workflow_repository, quote(named)));
     }
     return caller.workflow_repository;
   }
-  if (named.empty() && caller.repositories.size() == 1 && caller.repositories[0] != "*")
-    repository = caller.repositories[0];
+  std::string repository = named.empty() ? implied_repository(caller) : named;
   require_repository(caller, repository);
   return repository;
 }

@@ -35,7 +35,11 @@ std::optional<std::string> copy_of(const std::string* value) {
 }  // namespace
 
 Response json_response(const Json& document, int status) {
-  return {status, {{"Content-Type", "application/json"}}, dump_json(document) + "\n"};
+  return json_text_response(dump_json(document) + "\n", status);
+}
+
+Response json_text_response(std::string text, int status) {
+  return {status, {{"Content-Type", "application/json"}}, std::move(text)};
 }
 
 Response problem_response(int status, const std::string& detail, const Json& extra) {
@@ -101,8 +105,8 @@ Duration Call::wait_limit() const {
   return std::chrono::ceil<Duration>(std::chrono::duration<double>(std::min(seconds, 86'400.0)));
 }
 
-std::string Call::bearer() const {
-  const std::string value = header("authorization").value_or("");
+std::string bearer_of(const Request& request) {
+  const std::string value = copy_of(find_value(request.headers, "authorization")).value_or("");
   return lower(value.substr(0, 7)) == "bearer " ? std::string(trim(value.substr(7))) : "";
 }
 

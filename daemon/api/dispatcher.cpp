@@ -1,20 +1,14 @@
 #include "daemon/api/dispatcher.hpp"
 
 #include <fmt/format.h>
-#include <spdlog/spdlog.h>
 
 #include <atomic>
 
 #include "common/text.hpp"
-#include "daemon/access/authenticator.hpp"
 #include "daemon/api/origin.hpp"
-#include "daemon/engine/engine.hpp"
+#include "daemon/api/problems.hpp"
 
 namespace weft::daemon {
-
-#define WEFT_ROUTES(name) void add_##name##_routes(Routes&, Services&);
-#include "routes.inc"
-#undef WEFT_ROUTES
 
 namespace {
 
@@ -37,34 +31,6 @@ bool match_pattern(const std::vector<std::string>& pattern, const std::vector<st
   return segments.size() == pattern.size() || (segments.size() == pattern.size() + 1 && segments.back().empty());
 }
 
-Response response_to_exception(const Request& request) {
-  try {
-    throw;
-  } catch (const ApiError& error) {
-    return problem_response(error.status(), error.what());
-  } catch (const InputError& error) {
-    const Place& place = error.place();
-    if (place.line == 0) return problem_response(422, error.what());
-    return problem_response(422, error.what(), {{"file", place.file}, {"line", place.line}, {"column", place.column}});
-  } catch (const Refusal& error) {
-    using enum Refusal::Why;
-    return problem_response(error.why() == session_over ? 410 : error.why() == pool_full ? 503 : 409, error.what());
-  } catch (const pools::PoolError& error) {
-    return problem_response(error.retry_after() ? 503 : 502, error.what());
-  } catch (const Json::exception& error) {
-    return problem_response(
-        422, fmt::format("a member of the request body is missing or of the wrong type: {}; see "
-                         "/api/v1/openapi.json",
-                         std::string_view(error.what()).substr(std::string_view(error.what()).find(' ') + 1)));
-  } catch (const StoreError& error) {
-    spdlog::error("{} {}: {}", display_text(request.method), display_text(request.path), error.what());
-    return problem_response(503, fmt::format("{}; check the space in the daemon's data folder", error.what()));
-  } catch (const std::exception& error) {
-    spdlog::error("{} {}: {}", display_text(request.method), display_text(request.path), display_text(error.what()));
-    return problem_response(500, "the daemon failed on this request; its log says why");
-  }
-}
-
 }  // namespace
 
 struct Dispatcher::Pending {
@@ -73,11 +39,21 @@ struct Dispatcher::Pending {
   const Route* route = nullptr;
 };
 
-Dispatcher::Dispatcher(Services& services) : services_(services) {
-  Routes routes;
-#define WEFT_ROUTES(name) add_##name##_routes(routes, services);
-#include "routes.inc"
-#undef WEFT_ROUTES
+/// A long poll between two rounds.
+struct Dispatcher::Parked {
+  Parked(std::shared_ptr<Pending> waiting, Metrics& counter) : pending(std::move(waiting)), metrics(counter) {
+    ++metrics.waiting_requests;
+  }
+  Parked(const Parked&) = delete;
+  ~Parked() { --metrics.waiting_requests; }
+
+  std::shared_ptr<Pending> pending;
+  Metrics& metrics;
+  std::atomic<bool> woken = false;
+  std::optional<std::stop_callback<std::function<void()>>> on_client_left;
+};
+
+Dispatcher::Dispatcher(Routes routes, DispatcherPeers peers) : peers_(std::move(peers)) {
   for (Route& route : routes) {
     auto pattern = split(route.pattern.substr(1), '/');
     entries_.push_back({std::move(route), std::move(pattern)});
@@ -102,9 +78,17 @@ size_t Dispatcher::body_limit(const Request& request) const {
   return doomed ? 1 << 20 : entry->route.body_limit;
 }
 
+Crew Dispatcher::crew(const Request& request) const {
+  Values parts;
+  const Entry* entry = find(request, parts);
+  if (entry == nullptr) return Crew::quick;
+  const std::string bearer = entry->route.scope == Scope::anyone ? "" : bearer_of(request);
+  return bearer.empty() || peers_.authenticator.is_own_token(bearer) ? entry->route.crew : Crew::provider;
+}
+
 void Dispatcher::admit(Pending& pending) {
   Call& call = pending.call;
-  require_own_origin(call.request, services_.config);
+  require_own_origin(call.request, peers_.config);
   const Entry* entry = find(call.request, call.parts);
   if (entry == nullptr) {
     const bool path_known = find(call.request, call.parts, true) != nullptr;
@@ -116,10 +100,10 @@ void Dispatcher::admit(Pending& pending) {
   if (needed == Scope::anyone) return;
   const std::string bearer = call.bearer();
   if (bearer.empty()) {
-    if (needed == Scope::read && services_.config.public_read) return;
+    if (needed == Scope::read && peers_.config.public_read) return;
     throw ApiError(401, "this needs a token: send `Authorization: Bearer TOKEN`, or set WEFT_TOKEN");
   }
-  const auto caller = services_.authenticator.identify(bearer);
+  const auto caller = peers_.authenticator.identify(bearer);
   if (!caller)
     throw ApiError(401, "the token is unknown, expired or revoked; an admin can make one with `weft tokens`");
   call.caller = *caller;
@@ -139,7 +123,7 @@ void Dispatcher::handle(Request request, Reply reply) {
 
 void Dispatcher::run(const std::shared_ptr<Pending>& pending) {
   Call& call = pending->call;
-  const uint64_t mark = services_.changes.mark();
+  const uint64_t mark = peers_.changes.mark();
   Response response;
   try {
     if (call.round == 0) admit(*pending);
@@ -162,25 +146,31 @@ void Dispatcher::run(const std::shared_ptr<Pending>& pending) {
   pending->reply(std::move(response));
 }
 
-// The watcher owns the request. Its alarm holds it weakly, so an answered request is freed at once.
+// The watcher owns the request. Its alarm holds it weakly, so one that is answered or abandoned is freed at once.
 void Dispatcher::park(const std::shared_ptr<Pending>& pending, uint64_t mark) {
   const std::string topic = pending->call.awaited;
-  const Duration wait = pending->call.awaited_for;
-  const auto woken = std::make_shared<std::atomic<bool>>(false);
+  const Crew crew = pending->route->crew;
+  // Looking again each minute bounds how long an alarm outlives its request.
+  const Duration wait = std::min<Duration>(pending->call.awaited_for, std::chrono::minutes(1));
   // A busy run changes hundreds of times a second, and its viewers need not hear of each alone.
   const Duration pause(topic.starts_with("run/") ? 25 : 0);
-  const uint64_t ticket = services_.changes.watch(topic, mark, [this, pending, woken, pause] {
-    if (!woken->exchange(true)) services_.post([this, pending] { run(pending); }, pause);
-  });
-  // Looking again each minute bounds how long an alarm outlives its request.
-  services_.post(
-      [this, weak = std::weak_ptr(pending), woken, topic, ticket] {
-        const auto waiting = weak.lock();
-        if (!waiting || woken->exchange(true)) return;
-        services_.changes.unwatch(topic, ticket);
-        run(waiting);
-      },
-      std::min<Duration>(wait, std::chrono::minutes(1)));
+  const auto parked = std::make_shared<Parked>(pending, peers_.metrics);
+
+  const auto on_change = [this, parked, crew, pause] {
+    if (parked->woken.exchange(true)) return;
+    peers_.post(crew, [this, waiting = parked->pending] { run(waiting); }, pause);
+  };
+  const uint64_t ticket = peers_.changes.watch(topic, mark, on_change);
+  const auto unwatch = [this, topic, ticket] { peers_.changes.unwatch(topic, ticket); };
+  parked->on_client_left.emplace(pending->call.request.client_left,
+                                 [this, unwatch] { peers_.post(Crew::quick, unwatch, Duration(0)); });
+  const auto on_alarm = [this, weak = std::weak_ptr(parked), unwatch] {
+    const auto waiting = weak.lock();
+    if (!waiting || waiting->woken.exchange(true)) return;
+    unwatch();
+    run(waiting->pending);
+  };
+  peers_.post(crew, on_alarm, wait);
 }
 
 }  // namespace weft::daemon

@@ -6,8 +6,8 @@
 #include <cctype>
 
 #include "common/text.hpp"
-#include "daemon/engine/engine.hpp"
-#include "daemon/logs/open_file.hpp"
+#include "daemon/base/open_file.hpp"
+#include "daemon/store/jobs.hpp"
 
 namespace weft::daemon {
 namespace {
@@ -33,28 +33,20 @@ class FileBody final : public BodyStream {
 }  // namespace
 
 NamedAttempt name_attempt(const Call& call, Database& database, bool coming) {
-  const int64_t id = call.id();
-  Rows job = database.query("SELECT name, state, attempt FROM jobs WHERE id = ?", id);
-  if (!job.next()) throw ApiError(404, fmt::format("there is no job {}; `weft status RUN` lists a run's jobs", id));
-  const bool waiting = parse_state(job.text(1)) < State::running;
-  const int64_t newest = std::max<int64_t>(job.integer(2), 1);
-  const int64_t last = waiting ? job.integer(2) + 1 : newest;
+  const JobRecord job = require_job(database, call.id());
+  const int newest = std::max(job.attempt, 1);
+  const int last = job.state < State::running ? job.attempt + 1 : newest;
   const int64_t number = call.query_integer("attempt", coming ? last : newest, 1, INT64_MAX);
   if (number > last) {
     throw ApiError(
-        404, fmt::format("job {} has no attempt {}; it has had {}", id, number, counted(job.integer(2), "attempt")));
+        404, fmt::format("job {} has no attempt {}; it has had {}", job.id, number, counted(job.attempt, "attempt")));
   }
-  NamedAttempt named{{id, static_cast<int>(number)}, job.text(0)};
-  named.ended = attempt_has_ended(database, id, named.key.attempt);
-  named.exact = database.integer("SELECT details ->> 'log_exact' IS 0 FROM attempts WHERE job = ? AND number = ?", id,
-                                 number) == 0;
-  return named;
+  const AttemptKey key{job.id, static_cast<int>(number)};
+  return {key, job.name, files_of_attempt(database, key)};
 }
 
 void refuse_if_expired(Database& database, AttemptKey key) {
-  if (database.integer("SELECT details ->> 'log_expired' FROM attempts WHERE job = ? AND number = ?", key.job,
-                       key.attempt) == 0)
-    return;
+  if (!files_of_attempt(database, key).expired) return;
   throw ApiError(410,
                  fmt::format("the log and artifacts of job {} were removed; see `retention` in weftd.yml", key.job));
 }

@@ -4,8 +4,7 @@
 #include <string>
 
 #include "daemon/api/router.hpp"
-#include "daemon/logs/log_types.hpp"
-#include "daemon/store/database.hpp"
+#include "daemon/store/attempts.hpp"
 
 /// What the routes that serve an attempt's bytes have in common.
 namespace weft::daemon {
@@ -14,11 +13,10 @@ namespace weft::daemon {
 struct NamedAttempt {
   AttemptKey key;
   std::string job_name;
-  bool ended = false;
-  bool exact = true;  ///< its agent dropped no byte
+  AttemptFiles files;
 };
 
-/// By default the newest; with `coming`, the one that a queued job waits for. Throws ApiError 404.
+/// By default the newest; with `coming`, the one that a queued job waits for. Throws where there is none.
 NamedAttempt name_attempt(const Call& call, Database& database, bool coming = false);
 
 /// Throws ApiError 410 where retention has taken the attempt's log and artifacts. Retention marks before it removes, so

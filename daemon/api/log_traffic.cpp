@@ -16,22 +16,22 @@ namespace {
 /// Reads from the store as the client takes bytes, so a follower that stalls holds one piece and delays nobody.
 class LogBody final : public BodyStream, public std::enable_shared_from_this<LogBody> {
  public:
-  LogBody(Services& services, const LogReading& reading) : services_(services), reading_(reading) {}
+  LogBody(const LogPeers& peers, const LogReading& reading) : peers_(peers), reading_(reading) {}
   LogBody(const LogBody&) = delete;
-  ~LogBody() override { services_.changes.unwatch(log_topic(reading_.key.job), ticket_); }
+  ~LogBody() override { peers_.changes.unwatch(log_topic(reading_.key.job), ticket_); }
 
   void next(Deliver deliver) override {
     if (reading_.offset >= reading_.end) return deliver("");
-    const uint64_t mark = services_.changes.mark();
-    LogPiece piece = services_.logs.read(reading_.key, reading_.offset);
+    const uint64_t mark = peers_.changes.mark();
+    LogPiece piece = peers_.logs.read(reading_.key, reading_.offset);
     if (piece.bytes.empty() && reading_.follow) {
       const AttemptKey key = reading_.key;
-      if (!attempt_has_ended(*services_.store.read(), key.job, key.attempt)) return wait(mark, std::move(deliver));
+      if (!files_of_attempt(*peers_.store.read(), key).ended) return wait(mark, std::move(deliver));
       // The last bytes may have come between the read and the end.
-      piece = services_.logs.read(key, reading_.offset);
+      piece = peers_.logs.read(key, reading_.offset);
     }
     // A removed log reads as empty, which must not pass for its end.
-    if (piece.bytes.empty()) refuse_if_expired(*services_.store.read(), reading_.key);
+    if (piece.bytes.empty()) refuse_if_expired(*peers_.store.read(), reading_.key);
     deliver(take(std::move(piece)));
   }
 
@@ -57,11 +57,11 @@ class LogBody final : public BodyStream, public std::enable_shared_from_this<Log
         deliver(std::nullopt);
       }
     };
-    ticket_ = services_.changes.watch(log_topic(reading_.key.job), mark,
-                                      [&services = services_, resume] { services.post(resume, Duration(0)); });
+    ticket_ = peers_.changes.watch(log_topic(reading_.key.job), mark,
+                                   [&post = peers_.post, resume] { post(Crew::bytes, resume, Duration(0)); });
   }
 
-  Services& services_;
+  LogPeers peers_;
   LogReading reading_;
   std::atomic<uint64_t> ticket_ = 0;
 };
@@ -77,7 +77,7 @@ void store_or_refuse(const std::function<void()>& store) {
   }
 }
 
-int64_t receive_log(Services& services, const Call& call, AttemptKey key) {
+int64_t receive_log(LogStore& logs, Changes& changes, const Call& call, AttemptKey key) {
   const int64_t offset = call.query_integer("offset", 0, 0, INT64_MAX / 2);
   const std::string encoding = lower(call.header("content-encoding").value_or("identity"));
   if (encoding != "identity" && encoding != "zstd") {
@@ -86,17 +86,16 @@ int64_t receive_log(Services& services, const Call& call, AttemptKey key) {
   const std::string& body = call.request.body;
   int64_t size = 0;
   store_or_refuse([&] {
-    size = encoding == "zstd"
-               ? services.logs.append_frame(key, offset, body, call.query_integer("lines", -1, 0, INT64_MAX))
-               : services.logs.append(key, offset, body);
-    services.changes.notify(log_topic(key.job));
-    if (call.query("end") == "1" && size >= offset) services.logs.finish(key);
+    size = encoding == "zstd" ? logs.append_frame(key, offset, body, call.query_integer("lines", -1, 0, INT64_MAX))
+                              : logs.append(key, offset, body);
+    changes.notify(log_topic(key.job));
+    if (call.query("end") == "1" && size >= offset) logs.finish(key);
   });
   return size;
 }
 
-std::shared_ptr<BodyStream> log_body(Services& services, const LogReading& reading) {
-  return std::make_shared<LogBody>(services, reading);
+std::shared_ptr<BodyStream> log_body(const LogPeers& peers, const LogReading& reading) {
+  return std::make_shared<LogBody>(peers, reading);
 }
 
 }  // namespace weft::daemon

@@ -13,7 +13,7 @@
 
 namespace weft::daemon {
 
-/// Ends a call with an application/problem+json reply. InputError becomes 422, and StoreError 503.
+/// Ends a call with an application/problem+json reply. problems.cpp gives the status of every other error.
 class ApiError : public std::runtime_error {
  public:
   ApiError(int status, const std::string& detail) : std::runtime_error(detail), status_(status) {}
@@ -24,8 +24,12 @@ class ApiError : public std::runtime_error {
 };
 
 Response json_response(const Json& document, int status = 200);
+Response json_text_response(std::string text, int status = 200);
 /// `extra` members join the standard ones.
 Response problem_response(int status, const std::string& detail, const Json& extra = Json::object());
+
+/// Empty where the request has none.
+std::string bearer_of(const Request& request);
 
 /// One request, with who sent it. The readers throw ApiError with the name, the value and the fix.
 struct Call {
@@ -43,7 +47,7 @@ struct Call {
   /// Refuses any other query parameter. For routes where a misspelt filter would widen the answer or the deed.
   void allow_queries(const std::vector<std::string>& names) const;
   std::optional<std::string> header(std::string_view name) const;
-  std::string bearer() const;
+  std::string bearer() const { return bearer_of(request); }
   /// The body as a JSON object; an empty body is an empty one.
   Json json() const;
   /// The same, refusing any member but these.
@@ -64,10 +68,10 @@ struct Route {
   std::string pattern;  ///< "/api/v1/runs/{id}"; a last "{name...}" takes the rest of the path
   Scope scope = Scope::read;
   std::function<Response(Call&)> handle;
+  Crew crew = Crew::quick;
   size_t body_limit = 64 << 10;
 };
 
-/// daemon/api/routes/NAME.cpp defines `void add_NAME_routes(Routes&, Services&)`; the build lists that folder.
 using Routes = std::vector<Route>;
 
 }  // namespace weft::daemon

@@ -3,14 +3,10 @@
 #include <fmt/format.h>
 
 #include "common/text.hpp"
-#include "daemon/logs/open_file.hpp"
+#include "daemon/base/open_file.hpp"
+#include "daemon/store/artifacts.hpp"
 
 namespace weft::daemon {
-namespace {
-
-Artifact artifact_of_row(const Rows& row) { return {row.text(0), row.integer(1), row.text(2), row.integer(3) != 0}; }
-
-}  // namespace
 
 ArtifactStore::ArtifactStore(fs::path folder, Store& store, int64_t limit)
     : folder_(std::move(folder)), store_(store), limit_(limit) {
@@ -88,44 +84,18 @@ std::vector<std::string> ArtifactStore::commit(AttemptKey key, const std::vector
   }
   if (fs::exists(folder_of(key))) sync_folders(folder_of(key), folder_);
   store_.write([&](Database& database) {
-    for (const auto& artifact : whole) {
-      database.run("INSERT OR IGNORE INTO artifacts VALUES (?, ?, ?, ?, ?, ?)", key.job, key.attempt, artifact.path,
-                   artifact.size, artifact.sha256, artifact.executable);
-    }
-    const int64_t count =
-        database.integer("SELECT count(*) FROM artifacts WHERE job = ? AND attempt = ?", key.job, key.attempt);
-    if (count > static_cast<int64_t>(kMostArtifacts))
+    for (const auto& artifact : whole) insert_artifact(database, key, artifact);
+    if (count_artifacts(database, key) > static_cast<int64_t>(kMostArtifacts))
       throw InputError(fmt::format("a job may keep {} files", kMostArtifacts));
   });
   return refused;
 }
 
-std::vector<Artifact> ArtifactStore::list(AttemptKey key) {
-  const auto database = store_.read();
-  Rows rows = database->query(
-      "SELECT path, size, sha256, executable FROM artifacts WHERE job = ? AND attempt = ? ORDER BY path", key.job,
-      key.attempt);
-  std::vector<Artifact> artifacts;
-  while (rows.next()) artifacts.push_back(artifact_of_row(rows));
-  return artifacts;
-}
-
 std::optional<Artifact> ArtifactStore::find(AttemptKey key, const std::string& path) {
-  const auto database = store_.read();
-  Rows rows =
-      database->query("SELECT path, size, sha256, executable FROM artifacts WHERE job = ? AND attempt = ? AND path = ?",
-                      key.job, key.attempt, path);
-  return rows.next() ? std::optional(artifact_of_row(rows)) : std::nullopt;
+  return find_artifact(*store_.read(), key, path);
 }
 
-void ArtifactStore::remove(AttemptKey key) {
-  if (!list(key).empty()) {
-    store_.write([&](Database& database) {
-      database.run("DELETE FROM artifacts WHERE job = ? AND attempt = ?", key.job, key.attempt);
-    });
-  }
-  fs::remove_all(folder_of(key));
-}
+void ArtifactStore::remove_files(AttemptKey key) { fs::remove_all(folder_of(key)); }
 
 int64_t ArtifactStore::bytes_on_disk(AttemptKey key) const {
   int64_t total = 0;

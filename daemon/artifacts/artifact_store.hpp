@@ -9,7 +9,7 @@
 
 #include "common/artifact.hpp"
 #include "common/crypto.hpp"
-#include "daemon/logs/log_types.hpp"
+#include "daemon/base/ids.hpp"
 #include "daemon/store/store.hpp"
 
 namespace weft::daemon {
@@ -28,13 +28,12 @@ class ArtifactStore {
   /// the others, which are dropped and must be sent again.
   std::vector<std::string> commit(AttemptKey key, const std::vector<Artifact>& artifacts);
 
-  /// In the order of their paths.
-  std::vector<Artifact> list(AttemptKey key);
   std::optional<Artifact> find(AttemptKey key, const std::string& path);
   /// Where the bytes of a listed artifact are. An empty one has no file.
   fs::path file(AttemptKey key, const std::string& path) const;
 
-  void remove(AttemptKey key);
+  /// Once they are no longer listed.
+  void remove_files(AttemptKey key);
   int64_t bytes_on_disk(AttemptKey key) const;
 
  private:

@@ -16,6 +16,8 @@ inline std::string run_topic(int64_t id) { return "run/" + std::to_string(id); }
 inline std::string run_state_topic(int64_t id) { return "run-state/" + std::to_string(id); }
 /// The job's state, or an attempt began or ended.
 inline std::string job_topic(int64_t id) { return "job/" + std::to_string(id); }
+/// One of the job's logs has grown, or its attempt has ended.
+inline std::string log_topic(int64_t job) { return "log/" + std::to_string(job); }
 /// The session is to cancel its job, or is over.
 inline std::string session_topic(int64_t id) { return "session/" + std::to_string(id); }
 

@@ -5,9 +5,17 @@
 
 #include "common/crypto.hpp"
 #include "common/text.hpp"
+#include "daemon/base/pause.hpp"
+#include "daemon/store/attempts.hpp"
+#include "daemon/store/runs.hpp"
+#include "daemon/store/sessions.hpp"
 
 namespace weft::daemon {
 namespace {
+
+constexpr Duration kTickEvery(200);
+// A tick this late means that the daemon was frozen, or waited for its database.
+constexpr Duration kAbsence = std::chrono::seconds(1);
 
 Duration steady_clock_now() {
   return std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now().time_since_epoch());
@@ -25,22 +33,21 @@ Store::Sync sync_needed(const Scheduler& scheduler, const Effects& effects) {
 std::vector<RunId> superseded_runs(Database& database, const Run& run, const RunFacts& facts) {
   std::vector<RunId> ids;
   if (facts.pull_request == 0) return ids;
-  // An outsider may claim any pull request, so an untrusted run replaces only its own author's.
-  // The provider's re-run button sends an old commit again, and that replaces no run which came after its first.
-  Rows row = database.query(
-      "WITH same AS (SELECT id, state, trusted, author, commit_id = ?4 COLLATE NOCASE AS this_commit FROM runs "
-      "WHERE repository = ?1 COLLATE NOCASE AND name = ?2 AND pull_request = ?3 AND origin = 'weft') "
-      "SELECT id FROM same WHERE state IN ('held', 'queued', 'running') AND NOT this_commit "
-      "AND (?5 OR (NOT trusted AND author = ?6)) AND coalesce(id < (SELECT min(id) FROM same WHERE this_commit), 1)",
-      run.repository, run.name, facts.pull_request, run.source.commit, run.trusted, facts.author);
-  while (row.next()) ids.push_back(row.integer(0));
+  for (const RunRecord& other : runs_of_pull_request(database, run.repository, facts.pull_request)) {
+    if (other.name != run.name) continue;
+    // The provider's re-run button sends an old commit again, and that replaces no run which came after its first.
+    if (lower(other.commit) == lower(run.source.commit)) break;
+    // An outsider may claim any pull request, so an untrusted run replaces only its own author's.
+    const bool may_replace = run.trusted || (!other.trusted && other.author == facts.author);
+    if (may_replace && !has_ended(other.state)) ids.push_back(other.id);
+  }
   return ids;
 }
 
 }  // namespace
 
 Engine::Engine(std::vector<PoolConfig> pools, RetryPolicy retries, Store& store, Changes& changes)
-    : pools_(std::move(pools)), retries_(retries), store_(store), changes_(changes) {
+    : pools_(std::move(pools)), retries_(retries), store_(store), changes_(changes), roster_(pools_) {
   set_clock();
 }
 
@@ -60,14 +67,12 @@ void Engine::start() {
 void Engine::stop() { ticker_ = {}; }
 
 void Engine::keep_time(const std::stop_token& stop) {
-  std::mutex mutex;
-  std::condition_variable_any never;
-  std::unique_lock lock(mutex);
   Duration pause(0);
-  while (!never.wait_for(lock, stop, pause, [&] { return stop.stop_requested(); })) {
-    pause = Duration(200);
+  while (pause_unless_stopped(stop, pause)) {
+    pause = kTickEvery;
     try {
-      apply([](Scheduler& scheduler) { scheduler.tick(); });
+      apply([this](Scheduler& scheduler) { tick(scheduler); });
+      store_samples();
     } catch (const std::exception& error) {
       spdlog::error("cannot schedule: {}", error.what());
       pause = std::chrono::seconds(2);
@@ -75,15 +80,31 @@ void Engine::keep_time(const std::stop_token& stop) {
   }
 }
 
+void Engine::tick(Scheduler& scheduler) {
+  const Duration ticked_at = steady_clock_now();
+  const Duration since_last = ticked_at - ticked_at_.value_or(ticked_at);
+  ticked_at_ = ticked_at;
+  if (since_last > kAbsence) scheduler.excuse(since_last);
+  for (const auto& [session, at] : roster_.take_heard()) scheduler.heard(session, at);
+  scheduler.tick();
+}
+
+// What merely mirrors a runner is neither worth waiting for the disk, nor worth keeping when it cannot be written.
+void Engine::store_samples() {
+  const auto samples = roster_.take_samples();
+  if (samples.empty()) return;
+  store_.write([&](Database& database) { insert_samples(database, samples); }, Store::Sync::later);
+}
+
 void Engine::resume() {
   if (scheduler_) return;
   const auto database = store_.read();
-  Scheduler scheduler(pools_, retries_, random_hex(6),
-                      database->integer("SELECT seq FROM sqlite_sequence WHERE name = 'sessions'"));
+  Scheduler scheduler(pools_, retries_, random_hex(6), last_session_id(*database));
   scheduler.set_time(now());
-  for (const RunId id : active_runs(*database)) {
-    if (auto run = load_run(*database, id)) scheduler.add_run(std::move(*run), load_open_sessions(*database, id));
-  }
+  load_active_runs(*database, scheduler);
+  // For all we know, the last daemon stopped long ago.
+  if (!scheduler.sessions().empty()) scheduler.excuse(std::chrono::hours(1));
+  roster_.reset(scheduler);
   scheduler_.emplace(std::move(scheduler));
 }
 
@@ -104,8 +125,13 @@ void Engine::commit() {
   const Effects effects = scheduler_->settle();
   if (effects.empty()) return;
   try {
-    store_.write([&](Database& database) { save_effects(database, *scheduler_, effects); },
-                 sync_needed(*scheduler_, effects));
+    store_.write(
+        [&](Database& database) {
+          // A lost attempt's peak memory is taken from its samples, so they go first.
+          insert_samples(database, roster_.take_samples());
+          save_effects(database, *scheduler_, effects);
+        },
+        sync_needed(*scheduler_, effects));
   } catch (...) {
     scheduler_.reset();
     throw;
@@ -115,12 +141,14 @@ void Engine::commit() {
 }
 
 void Engine::announce(const Effects& effects) {
+  roster_.update(*scheduler_, effects);
   for (const auto& listener : listeners_) listener(*scheduler_, effects);
   for (const auto& [run, index] : effects.jobs) {
     const JobId job = scheduler_->find_run(run)->first_job + index;
     feed_.set_progress(job, nullptr);
     feed_.touch(run, job);
     changes_.notify(job_topic(job));
+    changes_.notify(log_topic(job));
   }
   for (const auto& action : effects.actions) changes_.notify(session_topic(action.session));
   for (const RunId id : effects.runs) changes_.notify(run_topic(id));
@@ -161,14 +189,15 @@ Engine::Submitted Engine::submit(Run run, const RunFacts& facts) {
     std::vector<RunId> older;
     run.retries_left = scheduler.retry_budget(run.jobs.size());
     store_.write([&](Database& database) {
-      submitted.id = database.integer("SELECT id FROM runs WHERE unique_key = ?", facts.unique_key);
-      submitted.repeated = submitted.id != 0;
-      if (submitted.repeated) return;
+      if (const auto known = facts.unique_key ? find_keyed_run(database, *facts.unique_key) : std::nullopt) {
+        submitted = {known->id, true};
+        return;
+      }
       older = superseded_runs(database, run, facts);
       insert_run(database, run, facts, now());
-      submitted.id = run.id;
     });
     if (submitted.repeated) return;
+    submitted.id = run.id;
     spdlog::info("run {} of {}: {}", run.id, quote(run.name), counted(run.jobs.size(), "job"));
     for (const RunId id : older)
       scheduler.cancel(id, fmt::format("run {} has a newer commit of the pull request", run.id));
@@ -178,36 +207,10 @@ Engine::Submitted Engine::submit(Run run, const RunFacts& facts) {
     apply(event);
   } catch (const StoreError& error) {
     // The run itself is stored and will start, so the caller must not think it refused.
-    if (submitted.id == 0 || store_.read()->integer("SELECT id FROM runs WHERE id = ?", submitted.id) == 0) throw;
+    if (submitted.id == 0) throw;
     spdlog::error("run {} cannot start yet: {}", submitted.id, error.what());
   }
   return submitted;
-}
-
-bool Engine::carries(SessionId session, JobId job, int attempt) {
-  bool carried = false;
-  inspect([&](const Scheduler& scheduler) { carried = scheduler.carries(session, job, attempt); });
-  return carried;
-}
-
-std::vector<std::pair<JobId, std::string>> Engine::needs_of(SessionId session) {
-  std::map<JobId, std::string> needs;
-  inspect([&](const Scheduler& scheduler) {
-    const Session* found = scheduler.find_session(session);
-    if (found == nullptr || found->job == 0) return;
-    const Run& run = *scheduler.find_run(found->run);
-    for (const uint32_t set : run.jobs[found->job - run.first_job].needs) {
-      for (const uint32_t index : run.need_sets[set].jobs) needs[run.first_job + index] = run.jobs[index].name;
-    }
-  });
-  return {needs.begin(), needs.end()};
-}
-
-bool attempt_has_ended(Database& database, JobId job, int attempt) {
-  Rows row = database.query("SELECT state, attempt FROM jobs WHERE id = ?", job);
-  if (!row.next()) return true;
-  const State state = parse_state(row.text(0));
-  return has_ended(state) || attempt < row.integer(1) || (attempt == row.integer(1) && state != State::running);
 }
 
 }  // namespace weft::daemon

@@ -1,15 +1,15 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <functional>
 #include <mutex>
 #include <thread>
 
 #include "daemon/engine/changes.hpp"
 #include "daemon/engine/job_feed.hpp"
+#include "daemon/engine/roster.hpp"
 #include "daemon/scheduler/scheduler.hpp"
-#include "daemon/store/runs.hpp"
+#include "daemon/store/schedule.hpp"
 #include "daemon/store/store.hpp"
 
 namespace weft::daemon {
@@ -43,12 +43,8 @@ class Engine {
   /// Also cancels the unfinished runs of the same spec for older commits of the same pull request.
   Submitted submit(Run run, const RunFacts& facts);
 
-  /// Whether the session is running that attempt now: what every upload must be checked against.
-  bool carries(SessionId session, JobId job, int attempt);
-  /// The ids and names of the jobs that the session's job needs.
-  std::vector<std::pair<JobId, std::string>> needs_of(SessionId session);
-
   JobFeed& feed() { return feed_; }
+  Roster& roster() { return roster_; }
   Time now() const;
 
  private:
@@ -56,6 +52,8 @@ class Engine {
   void resume();
   void apply_locked(const Event& event);
   void commit();
+  void store_samples();
+  void tick(Scheduler& scheduler);
   void announce(const Effects& effects);
   void keep_time(const std::stop_token& stop);
 
@@ -64,14 +62,13 @@ class Engine {
   Store& store_;
   Changes& changes_;
   JobFeed feed_;
+  Roster roster_;
   std::vector<Listener> listeners_;
   std::atomic<int64_t> clock_offset_ms_ = 0;
   std::mutex mutex_;
   std::optional<Scheduler> scheduler_;  // empty after a failed commit, until the stored state is read again
+  std::optional<Duration> ticked_at_;   // by the steady clock
   std::jthread ticker_;
 };
-
-/// Whether that attempt has ended. One that has not begun has not, unless its job ended without it.
-bool attempt_has_ended(Database& database, JobId job, int attempt);
 
 }  // namespace weft::daemon

@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "common/text.hpp"
-#include "daemon/api/router.hpp"
+#include "daemon/base/refusal.hpp"
 #include "runners/pools/github/oidc.hpp"
 
 namespace weft::daemon {
@@ -26,16 +26,18 @@ Caller caller_of_workflow(const Config& config, const pools::WorkflowIdentity& i
   const auto repository = std::ranges::find_if(
       known, [&](const auto& one) { return one.id != 0 && std::to_string(one.id) == identity.repository_id; });
   if (repository == known.end()) {
-    throw ApiError(401, fmt::format("workflows of {} with the id {} are not admitted; add both to "
-                                    "`github.repositories` in weftd.yml",
-                                    quote(identity.repository), quote(identity.repository_id)));
+    throw Refusal(Refusal::Why::unauthenticated,
+                  fmt::format("workflows of {} with the id {} are not admitted; add both to "
+                              "`github.repositories` in weftd.yml",
+                              quote(identity.repository), quote(identity.repository_id)));
   }
   if (is_worker(config, *repository, identity.workflow)) {
-    throw ApiError(403, "a worker's OIDC token is good only for joining its session");
+    throw Refusal(Refusal::Why::forbidden, "a worker's OIDC token is good only for joining its session");
   }
   if (!repository->workflows.empty() && std::ranges::count(repository->workflows, identity.workflow) == 0) {
-    throw ApiError(403, fmt::format("the workflow {} is not among the `workflows` of {} in weftd.yml",
-                                    quote(identity.workflow), repository->name));
+    throw Refusal(Refusal::Why::forbidden,
+                  fmt::format("the workflow {} is not among the `workflows` of {} in weftd.yml",
+                              quote(identity.workflow), repository->name));
   }
   return {.scope = Scope::submit,
           .name = "github:" + repository->name,
@@ -49,21 +51,21 @@ Caller caller_of_workflow(const Config& config, const pools::WorkflowIdentity& i
 
 }  // namespace
 
-void accept_workflow_identities(Services& services) {
-  const Config& config = services.config;
+Authenticator::Verifier workflow_verifier(const Config& config) {
   const bool admits_any = std::ranges::any_of(config.github.repositories, [](const auto& one) { return one.id != 0; });
   const auto verifier = std::make_shared<pools::OidcVerifier>(config.github.access);
-  services.authenticator.add_verifier([&config, admits_any, verifier](const std::string& bearer) {
+  return [&config, admits_any, verifier](const std::string& bearer) {
     if (!admits_any && pools::parse_jwt(bearer)) {
-      throw ApiError(401, "this daemon takes no OIDC tokens; add the repository and its `id` to `github.repositories`");
+      throw Refusal(Refusal::Why::unauthenticated,
+                    "this daemon takes no OIDC tokens; add the repository and its `id` to `github.repositories`");
     }
     try {
       const auto identity = verifier->verify(bearer);
       return identity ? std::optional(caller_of_workflow(config, *identity)) : std::nullopt;
     } catch (const pools::IdentityRefused& refusal) {
-      throw ApiError(401, refusal.what());
+      throw Refusal(Refusal::Why::unauthenticated, refusal.what());
     }
-  });
+  };
 }
 
 }  // namespace weft::daemon

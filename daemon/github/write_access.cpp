@@ -3,17 +3,25 @@
 #include <spdlog/spdlog.h>
 
 #include "common/text.hpp"
+#include "daemon/base/permit.hpp"
+#include "daemon/base/refusal.hpp"
 #include "runners/pools/github/github_api.hpp"
 #include "runners/settings/provider_settings.hpp"
 
 namespace weft::daemon {
 
-void ask_github_for_write_access(Services& services) {
-  if (!services.config.github.has_credential()) return;
-  const auto api = pools::GithubApi::shared(services.config.github.access);
-  services.has_write_access = [api](const std::string& repository, const std::string& user) -> std::optional<bool> {
+// Fewer than there are threads for submissions, so that one which asks GitHub nothing always finds a thread.
+constexpr int kMostQuestions = 64;
+
+WriteAccess github_write_access(const GithubConfig& config) {
+  if (!config.has_credential()) return {};
+  const auto api = pools::GithubApi::shared(config.access);
+  const auto places = std::make_shared<std::counting_semaphore<>>(kMostQuestions);
+  return [api, places](const std::string& repository, const std::string& user) -> std::optional<bool> {
     // A name of dots would lead the request to another path.
     if (!provider_settings::is_github_repository(repository) || user.starts_with('.')) return std::nullopt;
+    if (!places->try_acquire()) throw Refusal(Refusal::Why::busy, "too many requests wait for GitHub; try again");
+    const Permit asking(*places, std::adopt_lock);
     try {
       // This member counts the role `maintain` as write, and `triage` as read.
       const Json permission =

@@ -1,10 +1,11 @@
 #pragma once
 
-#include "daemon/services.hpp"
+#include "daemon/config/github_config.hpp"
+#include "daemon/runs/trust.hpp"
 
 namespace weft::daemon {
 
-/// Sets Services::has_write_access to ask GitHub, where the `github` section has a credential.
-void ask_github_for_write_access(Services& services);
+/// Asks GitHub; empty where the `github` section has no credential.
+WriteAccess github_write_access(const GithubConfig& config);
 
 }  // namespace weft::daemon

@@ -40,9 +40,9 @@ Response refusal_response(int status, const std::string& detail) {
 /// One client. Any failure of its socket is thrown, and ends `serve`.
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(Network& network, Workers& workers, const ServerOptions& options, tcp::socket socket)
+  Connection(Network& network, Crews& crews, const ServerOptions& options, tcp::socket socket)
       : network_(network),
-        workers_(workers),
+        crews_(crews),
         options_(options),
         socket_(std::move(socket)),
         deadline_(network.io),
@@ -50,7 +50,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (network.tls) tls_.emplace(socket_, *network.tls);
   }
   Connection(const Connection&) = delete;
-  ~Connection() { network_.replies_unsent -= response_ ? 1 : 0; }
+  ~Connection() {
+    if (response_) --network_.replies_unsent;
+    closed_.request_stop();
+  }
 
   static awaitable<void> serve(std::shared_ptr<Connection> self) {  // NOLINT(performance-unnecessary-value-param)
     self->allow(self->options_.patience);
@@ -95,6 +98,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     speaks_1_1_ = head.version() >= 11;
     request.method = head_only_ ? "GET" : std::string(head.method_string());
     request.secure = tls_.has_value();
+    request.client_left = closed_.get_token();
     for (const auto& field : head) request.headers.emplace_back(lower(field.name_string()), std::string(field.value()));
     if (!parse_target(head.target(), request)) throw Refusal{400, "the request's target must start with /"};
     const auto* encoding = find_value(request.headers, "transfer-encoding");
@@ -190,8 +194,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void dispatch(Request request) {
-    workers_.post([&options = options_, request = std::move(request), share = std::move(share_),
-                   reply = courier(&Connection::take_response)]() mutable {
+    const Crew crew = options_.crew ? options_.crew(request) : Crew::quick;
+    crews_.post(crew, [&options = options_, request = std::move(request), share = std::move(share_),
+                       reply = courier(&Connection::take_response)]() mutable {
       try {
         options.handle(std::move(request), reply);
       } catch (const std::exception& error) {
@@ -235,7 +240,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void ask_for_piece(const std::shared_ptr<BodyStream>& stream) {
     piece_awaited_ = true;
-    workers_.post([stream, deliver = courier(&Connection::take_piece)] {
+    crews_.post(Crew::bytes, [stream, deliver = courier(&Connection::take_piece)] {
       try {
         stream->next(deliver);
       } catch (const std::exception& error) {
@@ -291,13 +296,14 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   Network& network_;
-  Workers& workers_;
+  Crews& crews_;
   const ServerOptions& options_;
   tcp::socket socket_;
   std::optional<asio::ssl::stream<tcp::socket&>> tls_;
   asio::steady_timer deadline_;
   asio::steady_timer wake_;
   boost::beast::flat_buffer input_;
+  std::stop_source closed_;
   size_t body_limit_ = 0;
   BodyBudget::Share share_;
   std::optional<Response> response_;
@@ -310,8 +316,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
 }  // namespace
 
-void serve_client(Network& network, Workers& workers, const ServerOptions& options, tcp::socket socket) {
-  auto connection = std::make_shared<Connection>(network, workers, options, std::move(socket));
+void serve_client(Network& network, Crews& crews, const ServerOptions& options, tcp::socket socket) {
+  auto connection = std::make_shared<Connection>(network, crews, options, std::move(socket));
   asio::co_spawn(network.io, Connection::serve(std::move(connection)), asio::detached);
 }
 

@@ -3,12 +3,26 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
 #include "common/work.hpp"
 
 namespace weft::daemon {
+
+/// Work is given to threads by what it may wait for, so that nothing slow holds up anything else.
+enum class Crew {
+  quick,     ///< short reads, and heartbeats
+  bytes,     ///< the files of logs and artifacts
+  commit,    ///< the engine's lock, and the database's writer
+  report,    ///< a long read or computation
+  join,      ///< a provider, for a runner that is being paid for
+  provider,  ///< a provider, for anyone else
+};
+
+/// Runs `work` on a thread of the crew, after `delay`.
+using Post = std::function<void(Crew crew, std::function<void()> work, Duration delay)>;
 
 struct Request {
   std::string method;
@@ -18,6 +32,7 @@ struct Request {
   Values headers;                     ///< names in lower case
   std::string body;
   bool secure = false;
+  std::stop_token client_left;
 };
 
 /// A body that is made as the reader takes it, so that a slow reader costs one piece of memory and no thread.
@@ -28,7 +43,7 @@ class BodyStream {
 
   /// The stream is destroyed when the reader leaves, even while a piece is awaited.
   virtual ~BodyStream() = default;
-  /// Called on a worker thread, once the last piece has been sent.
+  /// Called by Crew::bytes, once the last piece has been sent.
   virtual void next(Deliver deliver) = 0;
 };
 

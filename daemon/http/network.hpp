@@ -72,6 +72,6 @@ struct Network {
 };
 
 /// Answers the client's requests until either side closes.
-void serve_client(Network& network, Workers& workers, const ServerOptions& options, tcp::socket socket);
+void serve_client(Network& network, Crews& crews, const ServerOptions& options, tcp::socket socket);
 
 }  // namespace weft::daemon::net

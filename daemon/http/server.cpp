@@ -19,8 +19,6 @@ using namespace net;
 
 namespace {
 
-constexpr int kWorkerCount = 8;
-
 void tune_socket(int socket) {
   const auto set = [&](int level, int name, int value) { ::setsockopt(socket, level, name, &value, sizeof value); };
   set(IPPROTO_TCP, TCP_NODELAY, 1);
@@ -72,7 +70,7 @@ void listen_on(Network& network, const ServerOptions& options) {
   }
 }
 
-awaitable<void> accept_clients(Network& network, Workers& workers, const ServerOptions& options) {
+awaitable<void> accept_clients(Network& network, Crews& crews, const ServerOptions& options) {
   const auto protocol = network.acceptor.local_endpoint().protocol();
   asio::steady_timer pause(network.io);
   bool starved = false;
@@ -86,13 +84,14 @@ awaitable<void> accept_clients(Network& network, Workers& workers, const ServerO
         ::close(accepted);
         continue;
       }
-      serve_client(network, workers, options, std::move(socket));
+      serve_client(network, crews, options, std::move(socket));
     } else if (errno == EAGAIN) {
       starved = false;
       co_await network.acceptor.async_wait(tcp::acceptor::wait_read, use_awaitable);
     } else if (errno != ECONNABORTED && errno != EINTR) {
       // Most often no descriptor is free. Clients wait in the kernel's queue until one is.
-      if (!std::exchange(starved, true)) spdlog::warn("cannot accept connections for now: {}", std::strerror(errno));
+      if (!starved) spdlog::warn("cannot accept connections for now: {}", std::strerror(errno));
+      starved = true;
       pause.expires_after(50ms);
       co_await pause.async_wait(use_awaitable);
     }
@@ -114,7 +113,7 @@ awaitable<void> wind_down(Network& network) {
 
 struct Server::Parts {
   ServerOptions options;
-  Workers workers;
+  Crews crews;
   std::unique_ptr<Network> network = std::make_unique<Network>();
   std::shared_ptr<Mailbox> mailbox = network->mailbox;
   uint16_t port = 0;
@@ -137,13 +136,12 @@ uint16_t Server::port() const { return parts_->port; }
 
 void Server::start() {
   Network& network = *parts_->network;
-  parts_->workers.start(kWorkerCount);
-  asio::co_spawn(network.io, accept_clients(network, parts_->workers, parts_->options), asio::detached);
+  asio::co_spawn(network.io, accept_clients(network, parts_->crews, parts_->options), asio::detached);
   parts_->thread = std::thread([&network] { network.io.run(); });
 }
 
 void Server::stop() {
-  parts_->workers.stop();
+  parts_->crews.stop();
   if (parts_->thread.joinable()) {
     asio::co_spawn(parts_->network->io, wind_down(*parts_->network), asio::detached);
     parts_->thread.join();
@@ -152,15 +150,15 @@ void Server::stop() {
   parts_->network.reset();
 }
 
-void Server::post(std::function<void()> work, Duration delay) {
+void Server::post(Crew crew, std::function<void()> work, Duration delay) {
   if (delay <= Duration(0)) {
-    parts_->workers.post(std::move(work));
+    parts_->crews.post(crew, std::move(work));
     return;
   }
-  parts_->mailbox->post([&parts = *parts_, work = std::move(work), delay]() mutable {
+  parts_->mailbox->post([&parts = *parts_, crew, work = std::move(work), delay]() mutable {
     const auto timer = std::make_shared<asio::steady_timer>(parts.network->io, delay);
     timer->async_wait(
-        [&parts, timer, work = std::move(work)](error_code) mutable { parts.workers.post(std::move(work)); });
+        [&parts, crew, timer, work = std::move(work)](error_code) mutable { parts.crews.post(crew, std::move(work)); });
   });
 }
 

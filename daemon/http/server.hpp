@@ -19,7 +19,9 @@ struct ServerOptions {
   Duration patience = std::chrono::seconds(30);
   /// The largest body to accept, from the head alone; a larger one gets 413 unread. Must not block.
   std::function<size_t(const Request&)> body_limit;
-  /// Runs on a worker thread, so it may block briefly. HEAD arrives as GET.
+  /// Who runs `handle`; without it, Crew::quick. Must not block.
+  std::function<Crew(const Request&)> crew;
+  /// Runs on a thread of that crew. HEAD arrives as GET.
   std::function<void(Request, Reply)> handle;
 };
 
@@ -38,8 +40,8 @@ class Server {
   /// Closes every connection and waits for running handlers.
   void stop();
 
-  /// Runs `work` on a worker thread, after `delay`. Work that is still waiting at `stop` is dropped.
-  void post(std::function<void()> work, Duration delay = Duration(0));
+  /// Runs `work` on a thread of the crew, after `delay`. Work that is still waiting at `stop` is dropped.
+  void post(Crew crew, std::function<void()> work, Duration delay = Duration(0));
 
  private:
   struct Parts;

@@ -6,15 +6,12 @@
 
 namespace weft::daemon {
 
-void Workers::start(int count) {
-  for (int i = 0; i < count; ++i) threads_.emplace_back([this] { serve(); });
-}
-
 void Workers::post(std::function<void()> work) {
   {
     const std::lock_guard lock(mutex_);
     if (stopped_) return;
     queue_.push_back(std::move(work));
+    if (queue_.size() > idle_ && threads_.size() < most_) threads_.emplace_back([this] { serve(); });
   }
   wake_.notify_one();
 }
@@ -34,7 +31,9 @@ void Workers::stop() {
 void Workers::serve() {
   for (;;) {
     std::unique_lock lock(mutex_);
+    ++idle_;
     wake_.wait(lock, [this] { return stopped_ || !queue_.empty(); });
+    --idle_;
     if (stopped_) return;
     const auto work = std::move(queue_.front());
     queue_.pop_front();
@@ -45,6 +44,10 @@ void Workers::serve() {
       spdlog::error("background work failed: {}", display_text(error.what()));
     }
   }
+}
+
+void Crews::stop() {
+  for (Workers& workers : workers_) workers.stop();
 }
 
 }  // namespace weft::daemon

@@ -53,7 +53,7 @@ std::optional<RecordedAttempt> azure_attempt(const std::string& build, const Jso
 
 class AzureRuns final : public PastRuns {
  public:
-  AzureRuns(ImportOrder order, const Json& access) : order_(std::move(order)), api_(access) {}
+  AzureRuns(ImportRecord order, const Json& access) : order_(std::move(order)), api_(access) {}
 
   std::vector<ListedRun> list(Time from, Time to, size_t most) override {
     // Azure's times are finer than ours, so `to` is rounded up.
@@ -62,7 +62,7 @@ class AzureRuns final : public PastRuns {
                  {"minTime", format_time(from)},
                  {"maxTime", format_time(to + Duration(1))},
                  {"$top", "100"}};
-    if (!order_.workflow.empty()) query.emplace_back("definitions", order_.workflow);
+    if (!order_.options.workflow.empty()) query.emplace_back("definitions", order_.options.workflow);
     std::vector<ListedRun> runs;
     api_.for_each("/build/builds", query, [&](const Json& build) {
       const bool is_worker =
@@ -78,7 +78,7 @@ class AzureRuns final : public PastRuns {
     const Json& build = listed.item;
     const std::string branch = text_at(build, "/sourceBranch");
     const std::string title = text_at(build, "/triggerInfo/pr.title");
-    std::string repository = order_.repository;
+    std::string repository = order_.options.repository;
     if (repository.empty())
       repository = text_at(build, "/repository/type") == "GitHub" ? text_at(build, "/repository/id") : order_.subject;
     return {.name = text_at(build, "/definition/name"),
@@ -109,7 +109,7 @@ class AzureRuns final : public PastRuns {
     Children children;
     for (const Json& record : records) children[text_at(record, "/parentId")].push_back(record);
     const std::string pool = text_at(listed.item, "/queue/pool/name");
-    JobGatherer gatherer(order_.axes);
+    JobGatherer gatherer(order_.options.axes);
     for (const Json& record : records) {
       if (text_at(record, "/type") != "Job" || text_at(record, "/name") == "Finalize build") continue;
       gatherer.add(text_at(record, "/name"), 1, pool.empty() ? "azure" : pool,
@@ -118,13 +118,13 @@ class AzureRuns final : public PastRuns {
     return gatherer.take();
   }
 
-  ImportOrder order_;
+  ImportRecord order_;
   pools::AzureApi api_;
 };
 
 }  // namespace
 
-std::unique_ptr<PastRuns> azure_past_runs(const ImportOrder& order, const Json& access) {
+std::unique_ptr<PastRuns> azure_past_runs(const ImportRecord& order, const Json& access) {
   return std::make_unique<AzureRuns>(order, access);
 }
 

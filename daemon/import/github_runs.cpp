@@ -47,12 +47,13 @@ std::optional<RecordedAttempt> github_attempt(const Json& job) {
 
 class GithubRuns final : public PastRuns {
  public:
-  GithubRuns(ImportOrder order, const Json& access)
+  GithubRuns(ImportRecord order, const Json& access)
       : order_(std::move(order)), api_(pools::GithubApi::shared(access)) {}
 
   // A filtered list stops at 1,000, so the caller moves `to` back and never pages far.
   std::vector<ListedRun> list(Time from, Time to, size_t most) override {
-    const std::string scope = order_.workflow.empty() ? "" : "/workflows/" + url_encode(order_.workflow);
+    const std::string scope =
+        order_.options.workflow.empty() ? "" : "/workflows/" + url_encode(order_.options.workflow);
     const std::string query =
         pools::query_string({{"created", whole_seconds(from) + ".." + whole_seconds(to)}, {"per_page", "100"}});
     std::vector<ListedRun> runs;
@@ -77,7 +78,7 @@ class GithubRuns final : public PastRuns {
     const auto round = [](const Json& job) { return member_or<int64_t>(job, "run_attempt", 1); };
     std::ranges::sort(jobs, {},
                       [&](const Json& job) { return std::pair(round(job), member_or<int64_t>(job, "id", 0)); });
-    JobGatherer gatherer(order_.axes);
+    JobGatherer gatherer(order_.options.axes);
     for (const Json& job : jobs) {
       const std::string labels = join(member_or(job, "labels", std::vector<std::string>()), ",");
       gatherer.add(text_at(job, "/name"), round(job), labels.empty() ? "github" : labels, github_attempt(job));
@@ -106,13 +107,13 @@ class GithubRuns final : public PastRuns {
   Json status() override { return api_->status(); }
 
  private:
-  ImportOrder order_;
+  ImportRecord order_;
   std::shared_ptr<pools::GithubApi> api_;
 };
 
 }  // namespace
 
-std::unique_ptr<PastRuns> github_past_runs(const ImportOrder& order, const Json& access) {
+std::unique_ptr<PastRuns> github_past_runs(const ImportRecord& order, const Json& access) {
   return std::make_unique<GithubRuns>(order, access);
 }
 

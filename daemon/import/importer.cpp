@@ -3,8 +3,8 @@
 #include <spdlog/spdlog.h>
 
 #include "common/text.hpp"
+#include "daemon/base/pause.hpp"
 #include "daemon/engine/alarm.hpp"
-#include "daemon/import/pass.hpp"
 
 namespace weft::daemon {
 namespace {
@@ -15,14 +15,15 @@ constexpr auto kLookBack = std::chrono::days(7);
 
 class Importer {
  public:
-  explicit Importer(Services& services) : services_(services) {}
+  explicit Importer(const ImportPeers& peers) : peers_(peers) {}
 
   // Every pass is taken up again from the store, which is where orders change.
   void reload() {
     tasks_.clear();
-    const auto database = services_.store.read();
-    Rows row = database->query("SELECT id, state = 'following' FROM imports WHERE state IN ('running', 'following')");
-    while (row.next()) tasks_[row.integer(0)].due = now() + (row.integer(1) != 0 ? kFollowEvery : Duration(0));
+    for (const ImportRecord& order : list_imports(*peers_.store.read())) {
+      if (order.state == ImportState::running) tasks_[order.id].due = now();
+      if (order.state == ImportState::following) tasks_[order.id].due = now() + kFollowEvery;
+    }
   }
 
   // Returns the time until the next step is due.
@@ -34,8 +35,9 @@ class Importer {
         task = tasks_.erase(task);
         continue;
       }
-      (task++)->second.due = now() + *next;
+      task->second.due = now() + *next;
       pause = std::min(pause, *next);
+      ++task;
     }
     return pause;
   }
@@ -51,13 +53,11 @@ class Importer {
   }
 
   void begin_pass(int64_t id, Task& task) {
-    services_.store.write([&](Database& database) {
-      database.run(
-          "UPDATE imports SET state = 'running', floor = max(?3, min(next_floor, began_at - ?4)), began_at = ?2, "
-          "reached = ?2, next_floor = ?2 WHERE id = ?1 AND state = 'following'",
-          id, wall_clock(), load_order(database, id).since, int64_t{Duration(kLookBack).count()});
+    peers_.store.write([&](Database& database) {
+      const Time since = read_since(require_import(database, id).options.since);
+      begin_following_pass(database, id, wall_clock(), since, kLookBack);
     });
-    task.pass.emplace(services_, id);
+    task.pass.emplace(peers_, id);
   }
 
   // Nothing: the import is over.
@@ -65,36 +65,36 @@ class Importer {
     try {
       if (!task.pass) begin_pass(id, task);
       if (const auto pause = task.pass->courtesy_pause()) {
-        set_import_state(services_, id, "running",
-                         "waiting " + format_duration(*pause) + ", to leave a tenth of the rate limit free");
+        peers_.orders.set_state(id, ImportState::running,
+                                "waiting " + format_duration(*pause) + ", to leave a tenth of the rate limit free");
         return pause;
       }
       if (task.pass->step()) return Duration(0);
-      const bool follows = task.pass->order().follow;
+      const bool follows = task.pass->order().options.follow;
       if (task.pass->was_replaced()) return std::nullopt;
-      set_import_state(services_, id, follows ? "following" : "done", "");
+      peers_.orders.set_state(id, follows ? ImportState::following : ImportState::done, "");
       task.pass.reset();
       return follows ? std::optional<Duration>(kFollowEvery) : std::nullopt;
     } catch (const pools::PoolError& error) {
-      set_import_state(services_, id, error.retry_after() ? "running" : "failed", error.what());
+      peers_.orders.set_state(id, error.retry_after() ? ImportState::running : ImportState::failed, error.what());
       return error.retry_after();
     } catch (const Json::exception& error) {
-      set_import_state(services_, id, "failed",
-                       std::string("the provider's answer has an unexpected shape: ") + error.what());
+      peers_.orders.set_state(id, ImportState::failed,
+                              std::string("the provider's answer has an unexpected shape: ") + error.what());
       return std::nullopt;
     }
   }
 
-  Services& services_;
+  ImportPeers peers_;
   std::map<int64_t, Task> tasks_;
 };
 
 }  // namespace
 
-void run_imports(Services& services, const std::stop_token& stop) {
-  Importer importer(services);
+void run_imports(const ImportPeers& peers, Changes& changes, const std::stop_token& stop) {
+  Importer importer(peers);
   while (!stop.stop_requested()) {
-    const Alarm alarm(services.changes, kImportsTopic, services.changes.mark(), stop);
+    const Alarm alarm(changes, kImportsTopic, changes.mark(), stop);
     try {
       importer.reload();
       while (pause_unless_stopped(alarm.token(), importer.take_turns())) continue;

@@ -1,27 +1,40 @@
 #pragma once
 
+#include "daemon/config/config.hpp"
+#include "daemon/engine/changes.hpp"
 #include "daemon/import/past_runs.hpp"
-#include "daemon/services.hpp"
+#include "daemon/store/store.hpp"
 
-/// Imports as they are stored and shown. They outlive the daemon, and the importer takes them from the store.
 namespace weft::daemon {
 
 /// An import changed.
 inline const std::string kImportsTopic = "imports";
 
-/// Stores the body of POST /imports and returns its id. The same order again goes on where it stopped.
-int64_t place_order(Services& services, const Json& body);
-void stop_import(Services& services, int64_t id);
-/// Also removes the token that came with the order, unless the import goes on.
-void set_import_state(Services& services, int64_t id, const std::string& state, const std::string& message);
+/// Orders to import, with their tokens. They outlive the daemon, and the importer takes them from the store.
+class ImportOrders {
+ public:
+  ImportOrders(const Config& config, fs::path data, Store& store, Changes& changes)
+      : config_(config), data_(std::move(data)), store_(store), changes_(changes) {}
 
-ImportOrder load_order(Database& database, int64_t id);
-/// The provider's settings: with the order's own token, else a configured one, else none.
-Json import_access(Services& services, int64_t id, const ImportOrder& order);
-/// What the unique keys of its runs start with.
-std::string key_prefix(const ImportOrder& order);
+  /// Takes provider, subject and options, and returns the id. Throws InputError.
+  int64_t place(ImportRecord order, const std::string& token);
+  void stop(int64_t id);
+  /// Also removes the token that came with the order, unless the import goes on.
+  void set_state(int64_t id, ImportState state, const std::string& message);
 
-/// Throws ApiError 404. Once a pass has ended it has `causes` and `slowest` too.
-Json import_view(Services& services, int64_t id);
+  /// The provider's settings: with the order's own token, else a configured one, else none.
+  Json access_for(const ImportRecord& order) const;
+
+ private:
+  fs::path token_file(int64_t id) const;
+
+  const Config& config_;
+  fs::path data_;
+  Store& store_;
+  Changes& changes_;
+};
+
+/// The time that an order's `since` means now. Throws InputError.
+Time read_since(const std::string& text);
 
 }  // namespace weft::daemon

@@ -1,6 +1,7 @@
 #include "daemon/import/pass.hpp"
 
 #include "daemon/sessions/provider_log.hpp"
+#include "daemon/store/runs.hpp"
 #include "runners/pools/provider/http.hpp"
 
 namespace weft::daemon {
@@ -11,25 +12,19 @@ constexpr size_t kLongestList = 1000;
 
 }  // namespace
 
-ImportPass::ImportPass(Services& services, int64_t id) : services_(services), id_(id), page_size_(kUsualPage) {
-  const auto database = services.store.read();
-  order_ = load_order(*database, id);
-  Rows row = database->query("SELECT began_at, reached, floor FROM imports WHERE id = ?", id);
-  row.next();
-  began_at_ = *row.time(0);
-  reached_ = *row.time(1);
-  floor_ = *row.time(2);
-  const Json access = import_access(services, id, order_);
+ImportPass::ImportPass(const ImportPeers& peers, int64_t id)
+    : peers_(peers), order_(require_import(*peers.store.read(), id)), reached_(order_.reached), page_size_(kUsualPage) {
+  const Json access = peers.orders.access_for(order_);
   provider_ = order_.provider == "github" ? github_past_runs(order_, access) : azure_past_runs(order_, access);
 }
 
 void ImportPass::update(const std::function<void(Database&)>& change) {
   // What a power cut takes back is fetched again.
-  services_.store.write(change, Store::Sync::later);
+  peers_.store.write(change, Store::Sync::later);
 }
 
 bool ImportPass::was_replaced() const {
-  return services_.store.read()->integer("SELECT began_at <> ? FROM imports WHERE id = ?", began_at_, id_) != 0;
+  return require_import(*peers_.store.read(), order_.id).began_at != order_.began_at;
 }
 
 bool ImportPass::step() {
@@ -47,11 +42,9 @@ bool ImportPass::step() {
 
 // The next list starts at the oldest run of this one, which it repeats: runs of the same second may lie on both sides.
 bool ImportPass::list_more() {
-  update([&](Database& database) {
-    database.run("UPDATE imports SET reached = ? WHERE id = ? AND began_at = ?", reached_, id_, began_at_);
-  });
-  if (listed_all_ || reached_ < floor_) return false;
-  auto runs = provider_->list(floor_, reached_, page_size_);
+  update([&](Database& database) { save_import_progress(database, order_.id, order_.began_at, reached_); });
+  if (listed_all_ || reached_ < order_.floor) return false;
+  auto runs = provider_->list(order_.floor, reached_, page_size_);
   listed_all_ = runs.size() < page_size_;
   const Time oldest = runs.empty() ? reached_ : std::ranges::min(runs, {}, &ListedRun::at).at;
   if (oldest < reached_) {
@@ -68,14 +61,10 @@ bool ImportPass::list_more() {
 
 void ImportPass::take(const ListedRun& listed) {
   if (!listed.wanted) return;
-  if (!listed.ended) {
-    return update([&](Database& database) {
-      database.run("UPDATE imports SET next_floor = min(next_floor, ?) WHERE id = ?", listed.at, id_);
-    });
-  }
-  const std::string key = key_prefix(order_) + listed.id;
-  int64_t id =
-      services_.store.read()->integer("SELECT id FROM runs WHERE unique_key = ? AND digest = ?", key, listed.revision);
+  if (!listed.ended) return update([&](Database& database) { lower_next_floor(database, order_.id, listed.at); });
+  const std::string key = order_.key_prefix() + listed.id;
+  const auto known = find_keyed_run(*peers_.store.read(), key);
+  RunId id = known && known->digest == listed.revision ? known->id : 0;
   if (id == 0) {
     RecordedRun run;
     try {
@@ -88,46 +77,17 @@ void ImportPass::take(const ListedRun& listed) {
     run.origin = order_.provider;
     run.unique_key = key;
     run.revision = listed.revision;
-    update([&](Database& database) {
-      const auto count_jobs = [&] {
-        return database.integer("SELECT count(*) FROM runs r JOIN jobs ON run = r.id WHERE unique_key = ?", key);
-      };
-      const bool is_new = database.integer("SELECT id FROM runs WHERE unique_key = ?", key) == 0;
-      const int64_t before = count_jobs();
-      id = record_run(database, run);
-      database.run("UPDATE imports SET runs = runs + ?, jobs = jobs + ?, message = '' WHERE id = ?", is_new,
-                   count_jobs() - before, id_);
-    });
+    update([&](Database& database) { id = save_imported_run(database, order_.id, run); });
   }
-  if (!order_.logs) return;
-  const auto database = services_.store.read();
-  Rows row = database->query(
-      "SELECT job, number, details ->> 'provider_log' AS log FROM jobs JOIN attempts ON job = jobs.id "
-      "WHERE run = ? AND log IS NOT NULL",
-      id);
-  while (row.next()) logs_.push_back({{row.integer(0), static_cast<int>(row.integer(1))}, row.text(2)});
+  if (order_.options.logs) std::ranges::move(unread_logs(*peers_.store.read(), id), std::back_inserter(logs_));
 }
 
-void ImportPass::diagnose(const PendingLog& log) {
+void ImportPass::diagnose(const UnreadLog& log) {
   protocol::Report report{.cause = Cause::unknown};
-  const bool fetched = store_provider_log(services_.logs, log.key, report, [&](const pools::ByteSink& sink) {
-    provider_->read_log(log.provider_log, sink);
-  });
+  const bool fetched = store_provider_log(
+      peers_.logs, log.key, report, [&](const pools::ByteSink& sink) { provider_->read_log(log.provider_log, sink); });
   if (!fetched) report.advice = "The provider no longer has the log.";
-  update([&](Database& database) {
-    // The provider's own verdict on a time limit or a lost runner is a fact, and outranks the log's text.
-    database.run(
-        "UPDATE attempts SET cause = ?3, retry = ?4, advice = ?5, evidence = iif(?3 = 'unknown', evidence, ?6) "
-        "WHERE job = ?1 AND number = ?2 AND cause = 'unknown'",
-        log.key.job, log.key.attempt, to_string(*report.cause), report.retry, report.advice, report.evidence);
-    database.run(
-        "UPDATE attempts SET details = json_patch(json_remove(details, '$.provider_log'), ?) WHERE job = ? AND number "
-        "= ?",
-        dump_json(report.details), log.key.job, log.key.attempt);
-    database.run("UPDATE runs SET expired = 0, stored_bytes = NULL WHERE id = (SELECT run FROM jobs WHERE id = ?)",
-                 log.key.job);
-    database.run("UPDATE imports SET logs = logs + ? WHERE id = ?", fetched, id_);
-  });
+  update([&](Database& database) { save_imported_log(database, order_.id, log.key, report, fetched); });
 }
 
 std::optional<Duration> ImportPass::courtesy_pause() {

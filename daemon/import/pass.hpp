@@ -3,14 +3,21 @@
 #include <deque>
 
 #include "daemon/import/orders.hpp"
+#include "daemon/logs/log_store.hpp"
 
 namespace weft::daemon {
+
+struct ImportPeers {
+  ImportOrders& orders;
+  Store& store;
+  LogStore& logs;
+};
 
 /// One walk back through a provider's runs. Each step makes about one request and stores what it brought, so a step
 /// that throws can be repeated and a crash loses one step at most.
 class ImportPass {
  public:
-  ImportPass(Services& services, int64_t id);
+  ImportPass(const ImportPeers& peers, int64_t id);
 
   /// Returns false when the pass is over. Throws pools::PoolError.
   bool step();
@@ -18,30 +25,22 @@ class ImportPass {
   std::optional<Duration> courtesy_pause();
   /// Whether a newer order has started a pass of its own.
   bool was_replaced() const;
-  const ImportOrder& order() const { return order_; }
+  const ImportRecord& order() const { return order_; }
 
  private:
-  struct PendingLog {
-    AttemptKey key;
-    std::string provider_log;
-  };
-
   bool list_more();
   void take(const ListedRun& listed);
-  void diagnose(const PendingLog& log);
+  void diagnose(const UnreadLog& log);
   void update(const std::function<void(Database&)>& change);
 
-  Services& services_;
-  int64_t id_;
-  ImportOrder order_;
+  ImportPeers peers_;
+  ImportRecord order_;
   std::unique_ptr<PastRuns> provider_;
-  Time began_at_;
   Time reached_;
-  Time floor_;
   size_t page_size_;
   bool listed_all_ = false;
   std::deque<ListedRun> listed_;
-  std::deque<PendingLog> logs_;
+  std::deque<UnreadLog> logs_;
 };
 
 }  // namespace weft::daemon

@@ -4,23 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "daemon/store/recorded.hpp"
+#include "daemon/store/imports.hpp"
 #include "runners/pools/pool.hpp"
 
 namespace weft::daemon {
-
-/// What to import, as the user asked for it.
-struct ImportOrder {
-  std::string provider;  ///< github or azure
-  std::string subject;   ///< OWNER/NAME or ORGANIZATION/PROJECT
-  Time since{};
-  std::string workflow;  ///< a workflow's file or a pipeline's id; empty for all
-  std::vector<std::string> axes;
-  bool logs = false;
-  bool follow = false;
-  std::string api_url;
-  std::string repository;  ///< Azure: the repository whose history it becomes
-};
 
 /// One line of a provider's list of runs.
 struct ListedRun {
@@ -47,8 +34,8 @@ class PastRuns {
 };
 
 /// `access` has the settings of a pool of that provider.
-std::unique_ptr<PastRuns> github_past_runs(const ImportOrder& order, const Json& access);
-std::unique_ptr<PastRuns> azure_past_runs(const ImportOrder& order, const Json& access);
+std::unique_ptr<PastRuns> github_past_runs(const ImportRecord& order, const Json& access);
+std::unique_ptr<PastRuns> azure_past_runs(const ImportRecord& order, const Json& access);
 
 /// The member as a time, if it is one.
 std::optional<Time> time_of(const Json& object, std::string_view key);

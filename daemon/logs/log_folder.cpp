@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <system_error>
 
-#include "daemon/logs/open_file.hpp"
+#include "daemon/base/open_file.hpp"
 
 namespace weft::daemon {
 namespace {

@@ -1,23 +1,16 @@
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <optional>
-#include <stdexcept>
 #include <string>
 
 #include "common/units.hpp"
+#include "daemon/base/ids.hpp"
 
 namespace weft::daemon {
 
 /// The most bytes in one frame, and so in one upload and one piece that is read.
 constexpr size_t kLogFrameBytes = 512 << 10;
-
-struct AttemptKey {
-  int64_t job = 0;
-  int attempt = 0;
-  auto operator<=>(const AttemptKey&) const = default;
-};
 
 /// The bytes that a log past its limit has dropped.
 struct LogGap {

@@ -9,7 +9,7 @@
 #include "common/crypto.hpp"
 #include "common/error.hpp"
 #include "daemon/operation/data_folder.hpp"
-#include "daemon/store/database.hpp"
+#include "daemon/store/store.hpp"
 
 namespace weft::daemon {
 namespace {
@@ -86,7 +86,7 @@ void back_up(const fs::path& data, const fs::path& target) {
   try {
     fs::permissions(partial, fs::perms::owner_all);
     // The database goes first: every file that it names is then already there.
-    Database(data / kDatabaseFile, true).run("VACUUM INTO ?", (partial / kDatabaseFile).string());
+    copy_database(data / kDatabaseFile, partial / kDatabaseFile);
     // With its `lock`, a backup gains no file from a daemon that is too old to open it.
     for (const char* name : {"token", "secret", "weftd.yml", "lock"}) {
       if (fs::exists(data / name)) fs::copy_file(data / name, partial / name);

@@ -25,11 +25,13 @@ std::string metric_family(std::string_view name, std::string_view help, const st
 
 }  // namespace
 
-Metrics::Metrics(Services& services) : services_(services) {
-  services.engine.listen([this](const Scheduler& scheduler, const Effects& effects) { count(scheduler, effects); });
+Metrics::Metrics(const Config& config, fs::path data, Engine& engine)
+    : config_(config), data_(std::move(data)), roster_(engine.roster()) {
+  engine.listen([this](const Scheduler& scheduler, const Effects& effects) { count(scheduler, effects); });
 }
 
 void Metrics::count(const Scheduler& scheduler, const Effects& effects) {
+  const std::lock_guard lock(mutex_);
   for (const RunId id : effects.moved_runs) {
     const State state = scheduler.find_run(id)->state;
     if (has_ended(state)) ++runs_[metric_label("state", to_string(state))];
@@ -52,30 +54,31 @@ std::string Metrics::text() {
   std::string text =
       metric_family("weft_build_info", "The daemon's version.", {{metric_label("version", WEFT_VERSION), 1}});
   std::error_code unknown;
-  if (const auto space = fs::space(services_.data, unknown); !unknown) {
+  if (const auto space = fs::space(data_, unknown); !unknown) {
     text += metric_family("weft_data_free_bytes", "Space left for the data folder.",
                           {{"", static_cast<double>(space.available)}});
   }
-  services_.engine.inspect([&](const Scheduler& scheduler) {
-    Series open;
-    Series limits;
-    Series waiting;
-    for (const auto& pool : services_.config.pools) {
-      const std::string label = metric_label("pool", pool.name);
-      open[label] = scheduler.load(pool.name).open;
-      waiting[label] = static_cast<double>(scheduler.load(pool.name).waiting_jobs);
-      limits[label] = pool.sessions;
-    }
-    text += metric_family("weft_sessions_open", "Sessions that are open now.", open);
-    text += metric_family("weft_sessions_limit", "Sessions that may be open at once.", limits);
-    text += metric_family("weft_jobs_waiting", "Jobs that are ready and wait for a session.", waiting);
-    text += metric_family("weft_runs_total", "Runs that ended.", runs_);
-    text += metric_family("weft_attempts_total", "Attempts that ended.", attempts_);
-    text += metric_family("weft_attempt_seconds_total", "Time that ended attempts took, with setup.", attempt_seconds_);
-    text +=
-        metric_family("weft_queue_seconds_total", "Time that attempts waited once they were ready.", queue_seconds_);
-    text += metric_family("weft_rescues_total", "Attempts that were rescued from a blocked pipe.", rescues_);
-  });
+  Series open;
+  Series limits;
+  Series waiting;
+  for (const auto& pool : config_.pools) {
+    const std::string label = metric_label("pool", pool.name);
+    const Scheduler::Load load = roster_.load(pool.name);
+    open[label] = load.open;
+    waiting[label] = static_cast<double>(load.waiting_jobs);
+    limits[label] = pool.sessions;
+  }
+  text += metric_family("weft_sessions_open", "Sessions that are open now.", open);
+  text += metric_family("weft_sessions_limit", "Sessions that may be open at once.", limits);
+  text += metric_family("weft_jobs_waiting", "Jobs that are ready and wait for a session.", waiting);
+  text += metric_family("weft_requests_waiting", "Requests that wait for a change.",
+                        {{"", static_cast<double>(waiting_requests)}});
+  const std::lock_guard lock(mutex_);
+  text += metric_family("weft_runs_total", "Runs that ended.", runs_);
+  text += metric_family("weft_attempts_total", "Attempts that ended.", attempts_);
+  text += metric_family("weft_attempt_seconds_total", "Time that ended attempts took, with setup.", attempt_seconds_);
+  text += metric_family("weft_queue_seconds_total", "Time that attempts waited once they were ready.", queue_seconds_);
+  text += metric_family("weft_rescues_total", "Attempts that were rescued from a blocked pipe.", rescues_);
   return text;
 }
 

@@ -1,19 +1,25 @@
 #pragma once
 
+#include <atomic>
 #include <map>
+#include <mutex>
 #include <string>
 
-#include "daemon/services.hpp"
+#include "daemon/config/config.hpp"
+#include "daemon/engine/engine.hpp"
 
 namespace weft::daemon {
 
 /// What /metrics shows. Counters start at zero with each daemon, as Prometheus expects.
 class Metrics {
  public:
-  /// Before the services start.
-  explicit Metrics(Services& services);
+  /// Before the engine starts.
+  Metrics(const Config& config, fs::path data, Engine& engine);
 
   std::string text();
+
+  /// Long polls that wait for a change.
+  std::atomic<int> waiting_requests = 0;
 
  private:
   /// Values by their labels, as these are written.
@@ -21,8 +27,10 @@ class Metrics {
 
   void count(const Scheduler& scheduler, const Effects& effects);
 
-  Services& services_;
-  // The engine's lock guards these.
+  const Config& config_;
+  fs::path data_;
+  Roster& roster_;
+  std::mutex mutex_;
   Series runs_;
   Series attempts_;
   Series attempt_seconds_;

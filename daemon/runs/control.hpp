@@ -1,17 +1,30 @@
 #pragma once
 
-#include "daemon/api/router.hpp"
-#include "daemon/services.hpp"
+#include "daemon/access/caller.hpp"
+#include "daemon/config/config.hpp"
+#include "daemon/engine/engine.hpp"
+#include "daemon/runs/rerun.hpp"
+#include "daemon/store/runs.hpp"
 
-/// What a caller can do to a run. Each checks that the caller may, and throws ApiError, InputError or Refusal.
 namespace weft::daemon {
 
-void cancel_run(Services& services, const Caller& caller, RunId id);
+/// What a caller can do to a run. Each checks that the caller may, and throws InputError or Refusal.
+class RunControl {
+ public:
+  RunControl(const Config& config, Store& store, Engine& engine) : config_(config), store_(store), engine_(engine) {}
 
-/// A `commit` must be the run's own, or its first seven or more digits.
-void approve_run(Services& services, const Caller& caller, RunId id, const std::string& commit);
+  void cancel(const Caller& caller, RunId id);
+  /// A `commit` must be the run's own, or its first seven or more digits.
+  void approve(const Caller& caller, RunId id, const std::string& commit);
+  /// Returns the jobs that were queued.
+  std::vector<JobId> rerun(const Caller& caller, RunId id, const RerunChoice& choice);
 
-/// `body` is that of POST /runs/{id}/rerun. Returns the jobs that were queued.
-std::vector<JobId> rerun_jobs(Services& services, const Caller& caller, RunId id, const Json& body);
+ private:
+  RunRecord require_control(const Caller& caller, RunId id);
+
+  const Config& config_;
+  Store& store_;
+  Engine& engine_;
+};
 
 }  // namespace weft::daemon

@@ -1,11 +1,22 @@
 #pragma once
 
-#include "daemon/services.hpp"
+#include "daemon/store/jobs.hpp"
 
 namespace weft::daemon {
 
-/// {passed, run, state, detail, jobs}: `jobs` has the first of those that fail the gate.
-/// It passes only if the run has ended, is whole, and every planned job passed or was allowed to fail.
-Json gate_view(Services& services, RunId id);
+struct Gate {
+  /// Only if the run has ended, is whole, and every planned job passed or was allowed to fail.
+  bool passed = false;
+  RunId run = 0;
+  State state = State::queued;
+  std::string detail;
+  std::vector<JobRecord> jobs;  ///< the first of those that fail it
+};
+
+/// Throws Refusal where there is no such run.
+Gate judge_run(Database& database, RunId id);
+
+/// The run's page, for a daemon that is reached at `url`.
+std::string run_url(const std::string& url, RunId id);
 
 }  // namespace weft::daemon

@@ -5,18 +5,14 @@
 #include "common/crypto.hpp"
 #include "common/text.hpp"
 #include "daemon/access/permissions.hpp"
-#include "daemon/runs/request.hpp"
-#include "daemon/runs/trust.hpp"
+#include "daemon/base/permit.hpp"
+#include "daemon/runs/source.hpp"
+#include "daemon/sessions/pools.hpp"
 #include "daemon/store/history.hpp"
+#include "daemon/store/runs.hpp"
 
 namespace weft::daemon {
 namespace {
-
-matrix::PlanContext plan_context(Services& services, const std::string& repository) {
-  return {services.config.pools, [&services, repository](const std::string& spec) {
-            return load_history(*services.store.read(), repository, spec);
-          }};
-}
 
 // A fallback counts too: the scheduler may move a job there without asking again.
 std::set<std::string> pools_of(const matrix::Plan& plan) {
@@ -28,68 +24,39 @@ std::set<std::string> pools_of(const matrix::Plan& plan) {
   return names;
 }
 
-Source checked_source(const Caller& caller, Source source, const std::string& repository) {
-  const bool on_this_machine =
-      !source.directory.empty() || source.repository.starts_with('/') || source.repository.starts_with("file:");
-  if (on_this_machine && caller.scope != Scope::admin) {
-    throw ApiError(403, "only an admin token may name a directory as the source; give {repository, commit}");
-  }
-  if (!source.commit.empty() && repository.empty())
-    throw InputError("`source` has a commit but no repository; give both");
-  if (!source.repository.empty() && source.commit.empty() && source.directory.empty()) {
-    throw InputError("`source` has a repository but no commit; give both, so that a rerun builds the same code");
-  }
-  if (!source.commit.empty()) source.repository = repository;
-  return source;
-}
-
 void require_directory(const Source& source) {
   if (std::error_code error; source.directory.empty() || fs::is_directory(source.directory, error)) return;
   throw InputError("the daemon's machine has no folder " + quote(source.directory) +
                    "; name one that is there, or give a repository and commit (--source git)");
 }
 
-std::string request_digest(const Call& call) { return sha256_hex(dump_json(call.request.query) + call.request.body); }
-
-// Checked before planning too, so that a repeat gets its run even if the spec would no longer fit.
-std::optional<RunId> repeated_run(Services& services, const RunFacts& facts) {
-  const auto database = services.store.read();
-  Rows row = database->query("SELECT id, digest FROM runs WHERE unique_key = ?", facts.unique_key);
-  if (!row.next()) return std::nullopt;
-  if (row.text(1) == facts.digest) return row.integer(0);
-  throw ApiError(422,
-                 fmt::format("this Idempotency-Key made run {} from another request; use a new key", row.integer(0)));
+void hold(Run& run, const std::string& doubt, bool takes_comments) {
+  run.reason = doubt + ", so the run waits for `weft approve`";
+  if (takes_comments && !run.source.commit.empty()) {
+    run.reason += fmt::format(" or the comment `/ok to test {}`", run.source.commit);
+  }
+  for (Job& job : run.jobs) job.state = State::held;
 }
 
 }  // namespace
 
-std::string preview_plan(Services& services, const Call& call) {
-  const RunRequest request = read_run_request(call);
-  const Caller& caller = call.caller;
-  // Every reader may see history, so the repository only picks which.
-  std::string repository = request.source.repository;
-  if (repository.empty()) repository = caller.workflow_repository;
-  if (repository.empty() && caller.repositories.size() == 1 && caller.repositories[0] != "*")
-    repository = caller.repositories[0];
-  const auto context = plan_context(services, repository);
-  return matrix::plan_to_text(matrix::make_plan(request.submission, context), context,
-                              call.query("format").value_or("json"));
+matrix::PlanContext Submitter::plan_context(const std::string& repository) {
+  return {config_.pools,
+          [this, repository](const std::string& spec) { return load_history(*store_.read(), repository, spec); }};
 }
 
-Engine::Submitted submit_run(Services& services, const Call& call) {
-  RunFacts facts{.digest = request_digest(call)};
-  if (const auto key = call.header("idempotency-key"); key && !key->empty()) {
-    facts.unique_key = "key " + sha256_hex(call.caller.name + "\n" + call.caller.workflow_repository + "\n" + *key);
-    if (const auto id = repeated_run(services, facts)) return {*id, true};
-  }
-  RunRequest request = read_run_request(call);
-  const std::string repository = verified_repository(call.caller, request.source.repository);
-  const Source source = checked_source(call.caller, request.source, repository);
-  matrix::Plan plan = matrix::make_plan(request.submission, plan_context(services, repository));
+std::optional<RunId> Submitter::repeated_run(const RunFacts& facts) {
+  const auto known = find_keyed_run(*store_.read(), *facts.unique_key);
+  if (!known) return std::nullopt;
+  if (known->digest == facts.digest) return known->id;
+  throw InputError(fmt::format("this Idempotency-Key made run {} from another request; use a new key", known->id));
+}
+
+void Submitter::check_pools(const Caller& caller, const Source& source, matrix::Plan& plan) const {
   for (const auto& name : pools_of(plan)) {
-    const PoolConfig* pool = services.config.find_pool(name);
+    const PoolConfig* pool = config_.find_pool(name);
     if (pool == nullptr) continue;
-    require_pool(call.caller, *pool);
+    require_pool(caller, *pool);
     if (pool->abilities().on_daemon_machine) require_directory(source);
     if (source.directory.empty() || !source.commit.empty() || !pool->abilities().starts_runners) continue;
     if (source_for(*pool, source).directory.empty()) {
@@ -99,27 +66,48 @@ Engine::Submitted submit_run(Services& services, const Call& call) {
                       name, quote(source.directory)));
     }
   }
-  const Provenance provenance = provenance_of(services, call.caller, repository, request.submission.event);
+}
+
+Submitter::Preview Submitter::preview(const Caller& caller, const RunRequest& request) {
+  check_source(request.source);
+  // Every reader may see history, so the repository only picks which.
+  const std::string& named = request.source.repository;
+  const auto context = plan_context(named.empty() ? implied_repository(caller) : named);
+  const Permit planning(planners_);
+  return {matrix::make_plan(request.submission, context), context};
+}
+
+Engine::Submitted Submitter::submit(const Caller& caller, RunRequest request) {
+  RunFacts facts{.digest = request.digest};
+  if (const std::string& key = request.idempotency_key; !key.empty()) {
+    facts.unique_key = "key " + sha256_hex(caller.name + "\n" + caller.workflow_repository + "\n" + key);
+    // Before planning, so that a repeat gets its run even if the spec would no longer fit.
+    if (const auto id = repeated_run(facts)) return {*id, true};
+  }
+  check_source(request.source);
+  const std::string repository = verified_repository(caller, request.source.repository);
+  const Source source = admitted_source(caller, request.source, repository);
+  const Provenance provenance = provenance_of(write_access_, caller, repository, request.submission.event);
+
+  const Permit planning(planners_);
+  matrix::Plan plan = matrix::make_plan(request.submission, plan_context(repository));
+  check_pools(caller, source, plan);
   facts.title = provenance.title;
   facts.author = provenance.author;
   facts.pull_request = provenance.pull_request;
   facts.partial = plan.partial;
   facts.warnings = std::move(plan.warnings);
-  request.submission.spec = decode_text_file(request.submission.spec);
-  facts.submission = dump_json(matrix::submission_to_json(request.submission));
+  facts.submission = std::move(request.submission);
+  facts.submission.spec = decode_text_file(facts.submission.spec);
+
   Run run = make_run(std::move(plan));
   run.repository = repository;
   run.source = source;
   run.trusted = provenance.doubt.empty();
-  if (!run.trusted && !run.jobs.empty()) {
-    run.reason = provenance.doubt + ", so the run waits for `weft approve`";
-    if (services.has_write_access && facts.pull_request > 0 && !source.commit.empty()) {
-      run.reason += fmt::format(" or the comment `/ok to test {}`", source.commit);
-    }
-    for (Job& job : run.jobs) job.state = State::held;
-  }
-  const Engine::Submitted submitted = services.engine.submit(std::move(run), facts);
-  if (submitted.repeated) repeated_run(services, facts);
+  if (!run.trusted && !run.jobs.empty()) hold(run, provenance.doubt, write_access_ && facts.pull_request > 0);
+  const Engine::Submitted submitted = engine_.submit(std::move(run), facts);
+  // Another request with the same key may have come first.
+  if (submitted.repeated) repeated_run(facts);
   return submitted;
 }
 

@@ -1,14 +1,47 @@
 #pragma once
 
-#include "daemon/api/router.hpp"
-#include "daemon/services.hpp"
+#include <semaphore>
+
+#include "daemon/config/config.hpp"
+#include "daemon/engine/engine.hpp"
+#include "daemon/runs/trust.hpp"
 
 namespace weft::daemon {
 
-/// POST /plan: plans with the daemon's pools and history, and stores nothing. Returns JSON text.
-std::string preview_plan(Services& services, const Call& call);
+struct RunRequest {
+  matrix::Submission submission;
+  Source source;
+  std::string idempotency_key;  ///< empty: every request makes a run
+  std::string digest;           ///< of the request as it was sent, to tell a repeat from a reused key
+};
 
-/// POST /runs. Whatever is wrong with the request throws before anything is stored.
-Engine::Submitted submit_run(Services& services, const Call& call);
+/// Plans with the daemon's pools and history.
+class Submitter {
+ public:
+  Submitter(const Config& config, Store& store, Engine& engine, WriteAccess write_access)
+      : config_(config), store_(store), engine_(engine), write_access_(std::move(write_access)) {}
+
+  /// Whatever is wrong with the request throws before anything is stored. It may wait for a provider.
+  Engine::Submitted submit(const Caller& caller, RunRequest request);
+
+  struct Preview {
+    matrix::Plan plan;
+    matrix::PlanContext context;
+  };
+  /// Stores nothing.
+  Preview preview(const Caller& caller, const RunRequest& request);
+
+ private:
+  matrix::PlanContext plan_context(const std::string& repository);
+  std::optional<RunId> repeated_run(const RunFacts& facts);
+  void check_pools(const Caller& caller, const Source& source, matrix::Plan& plan) const;
+
+  const Config& config_;
+  Store& store_;
+  Engine& engine_;
+  WriteAccess write_access_;
+  /// Many submissions may wait for a provider, but a plan can take over 100 MiB.
+  std::counting_semaphore<> planners_{4};
+};
 
 }  // namespace weft::daemon

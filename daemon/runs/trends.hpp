@@ -1,25 +1,41 @@
 #pragma once
 
-#include "daemon/runs/views.hpp"
+#include <map>
 
-/// A job's history, one series at a time. Only a series' newest attempts are read, so the time that these take does not
-/// grow with the history.
+#include "common/pool_config.hpp"
+#include "daemon/store/trends.hpp"
+
 namespace weft::daemon {
 
-/// An empty text and a job of 0 match every series.
-struct TrendFilter {
-  std::string repository;
-  std::string spec;
-  std::string pool;
-  std::string text;  ///< a part of the task or of a matrix value, in any case
-  JobId job = 0;     ///< the series that this job's attempts belong to
+/// What some attempts of a series say.
+struct Trend {
+  struct Shift {
+    TrendPoint first;  ///< of the new level
+    double before_seconds = 0;
+    double after_seconds = 0;
+  };
+  struct Spread {
+    double low = 0;
+    double median = 0;
+    double high = 0;
+  };
+
+  std::vector<double> clean_seconds;
+  std::vector<Shift> shifts;
+  /// These four are of the present level.
+  std::optional<Spread> seconds;
+  std::optional<double> bytes;
+  std::optional<double> price;
+  std::optional<double> headroom;  ///< the share of the cap that is left
+
+  std::optional<double> retry_rate;
+  std::optional<double> failure_rate;
+  std::map<std::string, int> causes;
+  std::optional<double> queue_seconds;
 };
 
-/// {series, next}, each summed up over its last 60 attempts. The longest jobs come first, and those that have not run
-/// for 30 days last.
-Json trend_list(Services& services, const TrendFilter& filter, const Page& page);
-
-/// One series over its last `length` attempts, with those as `points`, oldest first. Throws ApiError 404.
-Json trend_view(Services& services, int64_t series, int64_t length);
+/// `pool` is null where it is no longer configured.
+Trend sum_up(const std::vector<TrendPoint>& points, const PoolConfig* pool);
+std::optional<double> price_of(double seconds, const PoolConfig* pool);
 
 }  // namespace weft::daemon

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "common/text.hpp"
+#include "common/units.hpp"
 
 namespace weft::daemon {
 namespace {
@@ -49,10 +50,11 @@ bool comes_from_fork(const Json& event) {
   return lower(event_text(event, {"pull_request.head.repo.fork"})) == "true";
 }
 
-std::string doubt_about(Services& services, const Caller& caller, const std::string& repository, const Json& event) {
+std::string doubt_about(const WriteAccess& write_access, const Caller& caller, const std::string& repository,
+                        const Json& event) {
   const auto lacks_access = [&](const std::string& user) {
-    const bool can_ask = services.has_write_access && !user.empty() && !repository.empty();
-    const auto access = can_ask ? services.has_write_access(repository, user) : std::nullopt;
+    const bool can_ask = write_access && !user.empty() && !repository.empty();
+    const auto access = can_ask ? write_access(repository, user) : std::nullopt;
     if (access == true) return std::string();
     return fmt::format("{} {} write access", user.empty() ? "the author" : quote(user),
                        access ? "has no" : "is not known to have");
@@ -74,7 +76,8 @@ std::string author_of(const Caller& caller) {
   return caller.workflow_actor.empty() ? caller.name.substr(0, caller.name.find(":browser-")) : caller.workflow_actor;
 }
 
-Provenance provenance_of(Services& services, const Caller& caller, const std::string& repository, const Json& event) {
+Provenance provenance_of(const WriteAccess& write_access, const Caller& caller, const std::string& repository,
+                         const Json& event) {
   Provenance provenance;
   provenance.author = author_of(caller);
   const std::string number = caller.workflow_ref.starts_with("refs/pull/")
@@ -83,7 +86,7 @@ Provenance provenance_of(Services& services, const Caller& caller, const std::st
   provenance.pull_request = std::max<int64_t>(0, parse_integer(number).value_or(0));
   const std::string title = event_text(event, {"title", "pull_request.title", "head_commit.message"});
   provenance.title = title.substr(0, std::min<size_t>(title.find_first_of("\r\n"), 500));
-  provenance.doubt = doubt_about(services, caller, repository, event);
+  provenance.doubt = doubt_about(write_access, caller, repository, event);
   return provenance;
 }
 

@@ -56,8 +56,9 @@ bool Scheduler::try_again(Run& run, uint32_t index, const Session& session, cons
   }
   if (!report.retry || job.retried >= job.rules->retries || run.retries_left == 0) return false;
   if (external && cause == Cause::runner_lost) return false;
-  const Duration wait = std::min<Duration>(retries_.backoff * (1 << 2 * std::min(job.retried, 8)),
-                                           std::max<Duration>(retries_.backoff, std::chrono::minutes(10)));
+  const Duration longest = std::max<Duration>(retries_.backoff, std::chrono::minutes(10));
+  Duration wait = retries_.backoff;
+  for (int retry = 0; retry < job.retried; ++retry) wait = std::min(4 * wait, longest);
   ++job.retried;
   --run.retries_left;
   job.not_before = now_ + wait;
@@ -88,12 +89,13 @@ const PoolConfig* Scheduler::larger_pool(const Run& run, const Job& job, Cause c
 
 // No runner came, so every job that waits for one gets an attempt that says why.
 void Scheduler::fail_lane(Run& run, uint32_t lane, const Session* session, const std::string& evidence) {
-  run.lanes[lane].failed_starts = 0;
+  reset_failed_starts(run, lane);
   while (!run.lanes[lane].ready.empty()) {
     const uint32_t index = run.lanes[lane].ready.begin()->second;
     Job& job = run.jobs[index];
     set_state(run, index, State::running);
-    effects_.attempts.push_back({run.id, index, ++job.attempt, session ? session->id : 0, job.pool, job.since, now_});
+    ++job.attempt;
+    effects_.attempts.push_back({run.id, index, job.attempt, session ? session->id : 0, job.pool, job.since, now_});
     end_attempt(
         run, index, nullptr,
         {.cause = Cause::runner_lost,

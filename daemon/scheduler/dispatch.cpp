@@ -20,14 +20,29 @@ void Scheduler::update_demand(Run& run, uint32_t index) {
   auto& demand = pool_state(lane.pool).demand;
   if (wants) {
     lane.wanted_since = now_;
-    demand.try_emplace(run.id, Demand{.served = ++turn_, .since = now_}).first->second.lanes.insert(index);
+    demand[run.id].insert(index);
+    if (!run.turns.contains(lane.pool)) {
+      run.turns[lane.pool] = {++turn_, now_};
+      effects_.queues.insert(run.id);
+    }
     if (!lane.share.empty()) run.unserved_shares[{lane.pool, lane.share}].insert(index);
     return;
   }
   lane.wanted_since.reset();
-  demand.at(run.id).lanes.erase(index);
-  if (demand.at(run.id).lanes.empty()) demand.erase(run.id);
+  demand.at(run.id).erase(index);
+  if (demand.at(run.id).empty()) {
+    demand.erase(run.id);
+    run.turns.erase(lane.pool);
+    effects_.queues.insert(run.id);
+  }
   if (!lane.share.empty()) run.unserved_shares[{lane.pool, lane.share}].erase(index);
+}
+
+void Scheduler::restart_wait(Run& run, const std::string& pool) {
+  const auto turn = run.turns.find(pool);
+  if (turn == run.turns.end()) return;
+  turn->second.since = now_;
+  effects_.queues.insert(run.id);
 }
 
 bool Scheduler::has_room(const PoolState& pool) const {
@@ -55,14 +70,24 @@ void Scheduler::count_session(const Session& session, int sign) {
 // The run with the fewest open sessions goes first, and among equals the one that has waited longest.
 bool Scheduler::serve_one(PoolState& pool) {
   if (pool.demand.empty() || !pool.config.abilities().starts_runners || !has_room(pool)) return false;
-  const auto chosen = std::ranges::min_element(pool.demand, {}, [&](const auto& entry) {
-    const auto open = pool.open_by_run.find(entry.first);
-    return std::pair(open == pool.open_by_run.end() ? 0 : open->second, entry.second.served);
-  });
-  chosen->second.served = ++turn_;
-  chosen->second.since = now_;
-  Run& run = runs_.at(chosen->first);
-  Session& session = open_session(run, *chosen->second.lanes.begin());
+  const std::string& name = pool.config.name;
+  const auto sessions_of = [&](RunId id) {
+    const auto open = pool.open_by_run.find(id);
+    return open == pool.open_by_run.end() ? 0 : open->second;
+  };
+  RunId chosen = pool.demand.begin()->first;
+  int fewest = sessions_of(chosen);
+  for (const auto& [id, lanes] : pool.demand) {
+    const int open = sessions_of(id);
+    if (open > fewest) continue;
+    if (open == fewest && runs_.at(id).turns.at(name).number >= runs_.at(chosen).turns.at(name).number) continue;
+    chosen = id;
+    fewest = open;
+  }
+  Run& run = runs_.at(chosen);
+  run.turns[name] = {++turn_, now_};
+  effects_.queues.insert(run.id);
+  Session& session = open_session(run, *pool.demand.at(chosen).begin());
   // Without an agent to ask for it, the job has to travel with the dispatch.
   if (pool.config.agentless) begin_attempt(run, run.lanes[session.lane].ready.begin()->second, session);
   effects_.actions.push_back({Effects::Action::Kind::start, session.id});
@@ -77,7 +102,8 @@ Session& Scheduler::open_session(Run& run, uint32_t lane) {
   session.pool = run.lanes[lane].pool;
   session.lane = lane;
   session.key = fmt::format("{}-{}", key_prefix_, id);
-  session.created_at = session.heard_at = now_;
+  session.created_at = now_;
+  session.heard_at = now_;
   run.sessions.insert(id);
   run.lanes[lane].session = id;
   update_demand(run, lane);
@@ -115,9 +141,11 @@ bool Scheduler::should_yield(const Session& session) {
   PoolState& pool = pool_state(session.pool);
   if (session.carried == 0 || !pool.config.abilities().starts_runners || pool.open_by_run[session.run] < 2)
     return false;
-  for (auto& [run, demand] : pool.demand) {
-    if (pool.open_by_run.contains(run) || now_ - demand.since < std::chrono::minutes(1)) continue;
-    demand.since = now_;
+  for (const auto& [id, lanes] : pool.demand) {
+    if (pool.open_by_run.contains(id)) continue;
+    Run& waiting = runs_.at(id);
+    if (now_ - waiting.turns.at(session.pool).since < std::chrono::minutes(1)) continue;
+    restart_wait(waiting, session.pool);
     return true;
   }
   return false;
@@ -126,11 +154,12 @@ bool Scheduler::should_yield(const Session& session) {
 // Lanes that wait for a runner which weft cannot start itself.
 void Scheduler::fail_unserved(PoolState& pool) {
   std::vector<std::pair<RunId, uint32_t>> overdue;
-  for (const auto& [id, demand] : pool.demand) {
+  for (const auto& [id, lanes] : pool.demand) {
     // A workflow that limits its parallel jobs is slow, not gone.
     if (pool.configured && pool.open_by_run.contains(id)) continue;
-    for (const uint32_t lane : demand.lanes) {
-      const Time since = std::max(demand.since, *runs_.at(id).lanes[lane].wanted_since);
+    const Run& run = runs_.at(id);
+    for (const uint32_t lane : lanes) {
+      const Time since = std::max(run.turns.at(pool.config.name).since, *run.lanes[lane].wanted_since);
       if (!pool.configured || now_ - since > pool.config.start_timeout) overdue.emplace_back(id, lane);
     }
   }

@@ -1,8 +1,6 @@
 // A job's state, and everything that is counted or queued by it.
 #include <fmt/format.h>
 
-#include <utility>
-
 #include "daemon/scheduler/scheduler.hpp"
 
 namespace weft::daemon {
@@ -22,21 +20,27 @@ void Scheduler::set_state(Run& run, uint32_t index, State state, std::string rea
   effects_.jobs.emplace(run.id, index);
   effects_.runs.insert(run.id);
   if (satisfied == job.satisfies()) return;
-  for (const uint32_t member : run.member_of[index]) {
-    NeedSet& set = run.need_sets[member];
-    const bool flipped = satisfied ? set.open++ == 0 : --set.open == 0;
-    if (!flipped) continue;
-    for (const uint32_t waiter : set.waiters) {
-      withdraw(run, waiter);
-      run.jobs[waiter].open_needs += satisfied ? 1 : -1;
-      offer(run, waiter);
-    }
+  for (const uint32_t member : run.member_of[index]) count_need(run, run.need_sets[member], job.satisfies());
+}
+
+// One job of the set has come to satisfy its waiters, or has ceased to.
+void Scheduler::count_need(Run& run, NeedSet& set, bool satisfied) {
+  const int change = satisfied ? -1 : 1;
+  const bool was_open = set.open > 0;
+  set.open += change;
+  const bool is_open = set.open > 0;
+  if (is_open == was_open) return;
+  for (const uint32_t waiter : set.waiters) {
+    withdraw(run, waiter);
+    run.jobs[waiter].open_needs += change;
+    offer(run, waiter);
   }
 }
 
 void Scheduler::count_job(Run& run, uint32_t index, int sign) {
   const Job& job = run.jobs[index];
   run.counts[static_cast<size_t>(job.state)] += sign;
+  run.lanes[job.lane].jobs += sign;
   if (job.allowed) run.allowed += sign;
   if (job.state == State::queued) run.lanes[job.lane].queued += sign;
   if (has_ended(job.state) && !job.satisfies()) run.lanes[job.lane].failed += sign;
@@ -75,7 +79,8 @@ void Scheduler::skip_waiters(Run& run, uint32_t index) {
     broken.pop_back();
     for (const uint32_t member : run.member_of[need]) {
       NeedSet& set = run.need_sets[member];
-      if (std::exchange(set.broken, true)) continue;
+      if (set.broken) continue;
+      set.broken = true;
       const State state = run.jobs[need].state;
       const std::string reason = fmt::format("it needs {}, which {}{}", run.jobs[need].name,
                                              state == State::failed ? "" : "was ", to_string(state));
@@ -93,8 +98,11 @@ void Scheduler::move_to_lane(Run& run, uint32_t index, uint32_t lane, const std:
   Job& job = run.jobs[index];
   withdraw(run, index);
   count_job(run, index, -1);
+  if (run.lanes[job.lane].jobs == 0) run.lanes[job.lane].share.clear();
+  if (lane == run.lanes.size()) run.lanes.push_back({.pool = pool});
+  run.lanes[lane].make_room_for(job);
   // With no `share`, no other session takes the job and its session takes no other lane's.
-  if (lane == run.lanes.size()) run.lanes.push_back({.pool = pool, .resources = job.rules->resources});
+  job.share.clear();
   job.lane = lane;
   job.pool = pool;
   count_job(run, index, 1);

@@ -2,6 +2,13 @@
 
 namespace weft::daemon {
 
+void Lane::make_room_for(const Job& job) {
+  const Resources& needed = job.rules->resources;
+  resources.cpus = std::max(resources.cpus, needed.cpus);
+  resources.memory = std::max(resources.memory, needed.memory);
+  resources.gpus = std::max(resources.gpus, needed.gpus);
+}
+
 bool Run::gives_files_to(const Job& job) const {
   return std::ranges::any_of(job.needs, [&](uint32_t set) { return need_sets[set].keeps_files; });
 }

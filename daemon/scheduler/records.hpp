@@ -8,13 +8,10 @@
 #include <vector>
 
 #include "common/protocol.hpp"
+#include "daemon/base/ids.hpp"
 #include "matrix/plan.hpp"
 
 namespace weft::daemon {
-
-using RunId = int64_t;
-using JobId = int64_t;
-using SessionId = int64_t;
 
 struct Job : matrix::PlannedJob {
   uint32_t lane = 0;
@@ -40,11 +37,13 @@ struct Lane {
   std::string share;
   Resources resources;
   std::set<std::pair<uint32_t, uint32_t>> ready;  ///< order, then job index
-  uint32_t queued = 0;                            ///< ready or not
+  uint32_t jobs = 0;
+  uint32_t queued = 0;  ///< ready or not
   uint32_t failed = 0;
   SessionId session = 0;
-  int failed_starts = 0;
   std::optional<Time> wanted_since;  ///< set while it has ready jobs and no session
+
+  void make_room_for(const Job& job);
 };
 
 struct NeedSet {
@@ -53,6 +52,12 @@ struct NeedSet {
   uint32_t open = 0;    ///< jobs that have neither passed nor been allowed to fail
   bool broken = false;  ///< its waiters have been skipped
   bool keeps_files = false;
+};
+
+/// A run's place among those that wait for a session of one pool.
+struct Turn {
+  uint64_t number = 0;  ///< the lowest has waited longest
+  Time since{};
 };
 
 struct Run {
@@ -74,6 +79,8 @@ struct Run {
   std::string approved_by;
   int retries_left = 0;
   std::optional<Time> ended_at;
+  std::map<std::string, Turn> turns;      ///< by pool, while it waits there
+  std::map<uint32_t, int> failed_starts;  ///< by lane: sessions in a row that ended before their first job
 
   // The scheduler derives these.
   std::vector<Lane> lanes;
@@ -92,6 +99,13 @@ struct Run {
 /// A new run of the plan, with ids still to be given.
 Run make_run(matrix::Plan plan);
 
+/// A runner, as its agent described it.
+struct RunnerFacts {
+  std::string host;
+  std::string platform;
+  Resources resources;
+};
+
 struct Session {
   /// starting: no agent yet. closing: it takes no more jobs, and holds its place until the pool sees it gone.
   enum class Phase { starting, running, closing, ended };
@@ -105,7 +119,7 @@ struct Session {
   std::string handle;
   std::string url;
   std::string instance;
-  Json runner = Json::object();
+  std::optional<RunnerFacts> runner;
   JobId job = 0;
   int carried = 0;
   bool lost = false;
@@ -114,9 +128,9 @@ struct Session {
   std::optional<Time> started_at;
   std::optional<Time> joined_at;
   std::optional<Time> ended_at;
+  std::optional<Time> cancel_by;
 
   Time heard_at{};
-  std::optional<Time> cancel_by;
 };
 
 std::string to_string(Session::Phase phase);
@@ -145,12 +159,13 @@ struct Effects {
 
   std::set<RunId> runs;
   std::set<RunId> moved_runs;  ///< those whose state changed
+  std::set<RunId> queues;      ///< those whose turns or failed starts changed
   std::set<std::pair<RunId, uint32_t>> jobs;
   std::set<SessionId> sessions;
   std::vector<Attempt> attempts;
   std::vector<Action> actions;
 
-  bool empty() const { return runs.empty() && jobs.empty() && sessions.empty() && actions.empty(); }
+  bool empty() const { return runs.empty() && queues.empty() && jobs.empty() && sessions.empty() && actions.empty(); }
 };
 
 }  // namespace weft::daemon

@@ -20,12 +20,11 @@ void Scheduler::add_run(Run added, std::vector<Session> sessions) {
   for (const Job& job : run.jobs) {
     if (job.lane >= run.lanes.size()) run.lanes.resize(job.lane + 1);
     Lane& lane = run.lanes[job.lane];
-    const Resources& needed = job.rules->resources;
     lane.pool = job.pool;
     lane.share = job.share;
-    lane.resources = {std::max(lane.resources.cpus, needed.cpus), std::max(lane.resources.memory, needed.memory),
-                      std::max(lane.resources.gpus, needed.gpus)};
+    lane.make_room_for(job);
   }
+  for (const auto& [pool, turn] : run.turns) turn_ = std::max(turn_, turn.number);
   run.member_of.resize(run.jobs.size());
   for (uint32_t set = 0; set < run.need_sets.size(); ++set) {
     for (const uint32_t index : run.need_sets[set].jobs) {
@@ -35,7 +34,6 @@ void Scheduler::add_run(Run added, std::vector<Session> sessions) {
     }
   }
   for (Session& session : sessions) {
-    calm_until_ = now_ + std::chrono::seconds(15);
     session.heard_at = now_;
     if (session.lane >= run.lanes.size()) run.lanes.resize(session.lane + 1);
     if (session.phase < Session::Phase::closing) run.lanes[session.lane].session = session.id;
@@ -90,7 +88,8 @@ void Scheduler::approve(RunId id, const std::string& by) {
   }
 }
 
-std::vector<JobId> Scheduler::rerun(RunId id, const std::vector<JobId>& jobs, const std::string& pool) {
+std::vector<JobId> Scheduler::rerun(RunId id, const std::vector<JobId>& jobs, const std::string& pool,
+                                    const std::vector<JobId>& further) {
   Run& run = runs_.at(id);
   if (run.cancelled && !has_ended(run.state)) {
     throw Refusal(Refusal::Why::conflict, fmt::format("run {} is still being cancelled; wait for it to end", id));
@@ -98,14 +97,14 @@ std::vector<JobId> Scheduler::rerun(RunId id, const std::vector<JobId>& jobs, co
   const State start = run.trusted || !run.approved_by.empty() ? State::queued : State::held;
   std::vector<uint32_t> queued;
   const auto requeue = [&](uint32_t index) {
+    if (!has_ended(run.jobs.at(index).state)) return;
     run.jobs[index].retried = 0;
     run.jobs[index].not_before = {};
     set_state(run, index, start);
     queued.push_back(index);
   };
-  for (const JobId job : jobs) {
-    if (has_ended(run.jobs.at(job - run.first_job).state)) requeue(job - run.first_job);
-  }
+  for (const JobId job : jobs) requeue(job - run.first_job);
+  for (const JobId job : further) requeue(job - run.first_job);
   if (queued.empty()) return {};
   std::vector<bool> seen(run.need_sets.size());
   for (size_t at = 0; at < queued.size(); ++at) {
@@ -125,7 +124,6 @@ std::vector<JobId> Scheduler::rerun(RunId id, const std::vector<JobId>& jobs, co
   std::erase_if(queued, [&](uint32_t index) { return has_ended(run.jobs[index].state); });
   if (queued.empty()) return {};
   std::ranges::sort(queued);
-  // Only the jobs that were asked for move: those skipped for them may need another platform.
   std::map<uint32_t, uint32_t> new_lanes;
   for (const JobId job : jobs) {
     const uint32_t index = job - run.first_job;
@@ -143,10 +141,6 @@ std::vector<JobId> Scheduler::rerun(RunId id, const std::vector<JobId>& jobs, co
 }
 
 void Scheduler::tick() {
-  while (!delayed_.empty() && std::get<Time>(*delayed_.begin()) <= now_) {
-    const auto [time, run, index] = delayed_.extract(delayed_.begin()).value();
-    offer(runs_.at(run), index);
-  }
   if (now_ < calm_until_) return;
   for (auto& [id, session] : sessions_) check_overdue(session);
   for (auto& [name, pool] : pools_) {
@@ -154,11 +148,22 @@ void Scheduler::tick() {
   }
 }
 
+void Scheduler::excuse(Duration absence) {
+  for (auto& [id, session] : sessions_) session.heard_at = std::min(now_, session.heard_at + absence);
+  calm_until_ = std::max(calm_until_, now_ + std::min<Duration>(absence, std::chrono::seconds(15)));
+}
+
 Effects Scheduler::settle() {
+  while (!delayed_.empty() && std::get<Time>(*delayed_.begin()) <= now_) {
+    const auto [time, run, index] = delayed_.extract(delayed_.begin()).value();
+    offer(runs_.at(run), index);
+  }
   // One session for each pool in turn, so that pools which share a capacity take turns at it.
   for (bool opened = true; opened;) {
     opened = false;
-    for (auto& [name, pool] : pools_) opened = serve_one(pool) || opened;
+    for (auto& [name, pool] : pools_) {
+      if (serve_one(pool)) opened = true;
+    }
   }
   for (const RunId id : effects_.runs) update_run_state(runs_.at(id));
   return std::exchange(effects_, {});

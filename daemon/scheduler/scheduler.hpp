@@ -2,10 +2,10 @@
 
 #include <map>
 #include <optional>
-#include <stdexcept>
 #include <unordered_map>
 
 #include "common/pool_config.hpp"
+#include "daemon/base/refusal.hpp"
 #include "daemon/scheduler/records.hpp"
 
 namespace weft::daemon {
@@ -15,29 +15,20 @@ struct RetryPolicy {
   std::optional<int> budget;                   ///< retries for a whole run; by default 10, or a quarter of its jobs
 };
 
-/// An event does not fit the present state, and nothing changed.
-class Refusal : public std::runtime_error {
- public:
-  enum class Why { conflict, session_over, pool_full };
-
-  Refusal(Why why, const std::string& message) : std::runtime_error(message), why_(why) {}
-  Why why() const { return why_; }
-
- private:
-  Why why_;
-};
-
 /// Decides what runs where. It does no I/O and reads no clock: events come in as calls, and `settle` gives the effects.
-/// It holds unfinished runs only, so its size does not grow with history.
+/// It holds unfinished runs only, so its size does not grow with history. An event that does not fit the present state
+/// throws Refusal, and changes nothing.
 class Scheduler {
  public:
   Scheduler(const std::vector<PoolConfig>& pools, RetryPolicy retries, std::string key_prefix, SessionId last_session);
 
   /// Sets the time of the events that follow.
   void set_time(Time now) { now_ = now; }
-  /// Ends what is overdue and readies what has waited out its backoff.
+  /// Ends what is overdue.
   void tick();
-  /// Opens the sessions that fit, and hands over everything that changed.
+  /// The daemon could not listen for that long, so it does not count against any agent.
+  void excuse(Duration absence);
+  /// Readies what has waited out its backoff, opens the sessions that fit, and hands over everything that changed.
   Effects settle();
   /// Drops what ended, once `effects` are stored.
   void forget_ended(const Effects& effects);
@@ -46,8 +37,10 @@ class Scheduler {
   void add_run(Run run, std::vector<Session> sessions = {});
   void cancel(RunId id, const std::string& reason);
   void approve(RunId id, const std::string& by);
-  /// Queues the ended ones among `jobs` again, with the jobs that were skipped for them. Returns all it queued.
-  std::vector<JobId> rerun(RunId id, const std::vector<JobId>& jobs, const std::string& pool);
+  /// Queues the ended ones among `jobs` and `further` again, with the jobs that were skipped for them. Only `jobs` move
+  /// to `pool`, since the others may need another platform. Returns all it queued.
+  std::vector<JobId> rerun(RunId id, const std::vector<JobId>& jobs, const std::string& pool,
+                           const std::vector<JobId>& further = {});
   int retry_budget(size_t jobs) const;
 
   /// From a pool.
@@ -66,15 +59,16 @@ class Scheduler {
     bool failed = false;  ///< the session is over, and a job of its lane failed
   };
   Next next(SessionId id, std::optional<Duration> time_left, bool leaving);
-  /// Returns whether the attempt is to be cancelled.
-  bool heartbeat(SessionId id, JobId job, int attempt);
+  void heard(SessionId id, Time at);
+  /// Ends a session whose agent cannot be believed.
+  void disown(SessionId id, const std::string& evidence);
 
   const Run* find_run(RunId id) const;
   const Session* find_session(SessionId id) const;
   const PoolConfig* find_pool(const std::string& name) const;
   bool carries(SessionId id, JobId job, int attempt) const;
   protocol::Assignment assignment(const Session& session) const;
-  const std::unordered_map<SessionId, Session>& sessions() const { return sessions_; }
+  const std::map<SessionId, Session>& sessions() const { return sessions_; }
   bool idle() const { return runs_.empty(); }
 
   struct Load {
@@ -84,22 +78,18 @@ class Scheduler {
   Load load(const std::string& pool) const;
 
  private:
-  struct Demand {
-    std::set<uint32_t> lanes;
-    uint64_t served = 0;
-    Time since{};
-  };
   struct PoolState {
     PoolConfig config;
     bool configured = true;
     Load load;
-    std::map<RunId, Demand> demand;
+    std::map<RunId, std::set<uint32_t>> demand;  ///< the lanes that want a session
     std::unordered_map<RunId, int> open_by_run;
   };
 
   // jobs.cpp
   void set_state(Run& run, uint32_t index, State state, std::string reason = "", bool allowed = false);
   void count_job(Run& run, uint32_t index, int sign);
+  void count_need(Run& run, NeedSet& set, bool satisfied);
   void offer(Run& run, uint32_t index);
   void withdraw(Run& run, uint32_t index);
   void skip_waiters(Run& run, uint32_t index);
@@ -117,6 +107,7 @@ class Scheduler {
   PoolState& pool_state(const std::string& name);
   PoolAbilities abilities(const std::string& pool) { return pool_state(pool).config.abilities(); }
   void update_demand(Run& run, uint32_t lane);
+  void restart_wait(Run& run, const std::string& pool);
   bool has_room(const PoolState& pool) const;
   bool serve_one(PoolState& pool);
   Session& open_session(Run& run, uint32_t lane);
@@ -130,6 +121,7 @@ class Scheduler {
   std::optional<Time> deadline(const Session& session) const;
   void close(Session& session, Effects::Action::Kind how, const std::string& reason);
   void lose(Session& session, Cause cause, const std::string& evidence, bool for_good);
+  void reset_failed_starts(Run& run, uint32_t lane);
   void check_overdue(Session& session);
 
   std::map<std::string, PoolState> pools_;
@@ -139,9 +131,9 @@ class Scheduler {
   SessionId last_session_;
   uint64_t turn_ = 0;
   Time now_{};
-  Time calm_until_{};  ///< after a restart, agents get a moment to report before anything counts as overdue
+  Time calm_until_{};  ///< after an absence, agents get a moment to report before anything counts as overdue
   std::unordered_map<RunId, Run> runs_;
-  std::unordered_map<SessionId, Session> sessions_;
+  std::map<SessionId, Session> sessions_;
   std::set<std::tuple<Time, RunId, uint32_t>> delayed_;
   Effects effects_;
 };

@@ -11,6 +11,8 @@ namespace {
 using Phase = Session::Phase;
 using ActionKind = Effects::Action::Kind;
 
+constexpr int kMostFailedStarts = 3;
+
 std::string advice_on_loss(Cause cause) {
   switch (cause) {
     case Cause::session_cap: return "The job outlasted its session. Split it, or list a pool with a longer cap.";
@@ -24,7 +26,7 @@ std::string advice_on_loss(Cause cause) {
 Session& Scheduler::live_session(SessionId id) {
   const auto found = sessions_.find(id);
   if (found == sessions_.end() || found->second.phase >= Phase::closing) {
-    throw Refusal(Refusal::Why::session_over, fmt::format("session {} is over", id));
+    throw Refusal(Refusal::Why::gone, fmt::format("session {} is over", id));
   }
   found->second.heard_at = now_;
   return found->second;
@@ -73,9 +75,8 @@ void Scheduler::close(Session& session, ActionKind how, const std::string& reaso
   update_demand(run, session.lane);
   effects_.sessions.insert(session.id);
   effects_.actions.push_back({how, session.id});
-  PoolState& pool = pool_state(session.pool);
-  if (pool.config.abilities().starts_runners) return;
-  if (pool.demand.contains(run.id)) pool.demand[run.id].since = now_;
+  if (abilities(session.pool).starts_runners) return;
+  restart_wait(run, session.pool);
   runner_ended(session.id, Cause::runner_lost, "", false);
 }
 
@@ -83,16 +84,24 @@ void Scheduler::lose(Session& session, Cause cause, const std::string& evidence,
   Run& run = runs_.at(session.run);
   session.lost = cause != Cause::session_cap;
   if (session.job != 0) {
-    end_attempt(run, std::exchange(session.job, 0) - run.first_job, &session,
+    const JobId job = std::exchange(session.job, 0);
+    end_attempt(run, job - run.first_job, &session,
                 {.state = run.cancelled ? State::cancelled : State::failed,
                  .cause = cause,
                  .retry = cause == Cause::runner_lost && !for_good,
                  .evidence = evidence,
                  .advice = run.cancelled ? "" : advice_on_loss(cause)});
-  } else if (session.carried == 0 && (for_good || ++run.lanes[session.lane].failed_starts == 3)) {
-    fail_lane(run, session.lane, &session, evidence);
+  } else if (session.carried == 0) {
+    ++run.failed_starts[session.lane];
+    effects_.queues.insert(run.id);
+    if (for_good || run.failed_starts[session.lane] == kMostFailedStarts)
+      fail_lane(run, session.lane, &session, evidence);
   }
   close(session, ActionKind::abort, evidence);
+}
+
+void Scheduler::reset_failed_starts(Run& run, uint32_t lane) {
+  if (run.failed_starts.erase(lane) > 0) effects_.queues.insert(run.id);
 }
 
 void Scheduler::check_overdue(Session& session) {
@@ -113,7 +122,10 @@ void Scheduler::check_overdue(Session& session) {
   } else if (!pool.agentless && now_ - session.heard_at > pool.lease) {
     lose(session, Cause::runner_lost, fmt::format("no heartbeat for {}", format_duration(pool.lease)), false);
   } else if (runs_.at(session.run).cancelled) {
-    if (!session.cancel_by) session.cancel_by = now_ + std::chrono::minutes(1);
+    if (!session.cancel_by) {
+      session.cancel_by = now_ + std::chrono::minutes(1);
+      effects_.sessions.insert(session.id);
+    }
     if (now_ > *session.cancel_by) lose(session, Cause::runner_lost, "the agent did not end the cancelled job", true);
   }
 }
@@ -130,7 +142,7 @@ SessionId Scheduler::open_external(const protocol::Join& join) {
   }
   if (run.lanes[lane].session != 0) return run.lanes[lane].session;
   if (!has_room(pools_.at(pool->name))) {
-    throw Refusal(Refusal::Why::pool_full, fmt::format("all sessions of the pool {} are open", pool->name));
+    throw Refusal(Refusal::Why::busy, fmt::format("all sessions of the pool {} are open", pool->name));
   }
   // The provider's own "re-run" button sends a new agent for a share that failed.
   if (run.lanes[lane].queued == 0 && !run.cancelled) {
@@ -160,9 +172,7 @@ protocol::Welcome Scheduler::join(SessionId id, const protocol::Join& join) {
     // Only an external runner can be older than its session.
     if (pool.abilities().starts_runners) start = std::max(start, session.created_at);
     session.started_at = std::min(start, session.started_at.value_or(start));
-    session.runner = resources_to_json(join.runner);
-    session.runner["host"] = join.host;
-    session.runner["platform"] = join.platform;
+    session.runner = {join.host, join.platform, join.runner};
     effects_.sessions.insert(id);
   }
   const auto end = deadline(session);
@@ -184,7 +194,7 @@ void Scheduler::finish(SessionId id, const protocol::Report& report) {
   Session& session = live_session(id);
   Run& run = runs_.at(session.run);
   session.job = 0;
-  run.lanes[session.lane].failed_starts = 0;
+  reset_failed_starts(run, session.lane);
   effects_.sessions.insert(id);
   end_attempt(run, report.job - run.first_job, &session, report);
   session.lost = report.cause == Cause::runner_lost;
@@ -226,9 +236,15 @@ Scheduler::Next Scheduler::next(SessionId id, std::optional<Duration> time_left,
   return {.failed = lane.failed > 0};
 }
 
-bool Scheduler::heartbeat(SessionId id, JobId job, int attempt) {
-  const Session& session = live_session(id);
-  return runs_.at(session.run).cancelled && carries(id, job, attempt);
+void Scheduler::heard(SessionId id, Time at) {
+  const auto found = sessions_.find(id);
+  if (found != sessions_.end()) found->second.heard_at = std::max(found->second.heard_at, at);
+}
+
+void Scheduler::disown(SessionId id, const std::string& evidence) {
+  const auto found = sessions_.find(id);
+  if (found != sessions_.end() && found->second.phase < Phase::closing)
+    lose(found->second, Cause::runner_lost, evidence, false);
 }
 
 bool Scheduler::carries(SessionId id, JobId job, int attempt) const {
@@ -241,8 +257,16 @@ bool Scheduler::carries(SessionId id, JobId job, int attempt) const {
 protocol::Assignment Scheduler::assignment(const Session& session) const {
   const Run& run = runs_.at(session.run);
   const Job& job = run.jobs[session.job - run.first_job];
-  return {session.job, job.attempt,          run.id,    job.name,          job.matrix, run.params,
-          *job.work,   job.rules->resources, job.usual, !job.needs.empty()};
+  return {.job = session.job,
+          .attempt = job.attempt,
+          .run = run.id,
+          .name = job.name,
+          .matrix = job.matrix,
+          .params = run.params,
+          .work = *job.work,
+          .resources = job.rules->resources,
+          .usual = job.usual,
+          .has_inputs = !job.needs.empty()};
 }
 
 }  // namespace weft::daemon

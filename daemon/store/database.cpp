@@ -3,13 +3,18 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
+#include <cstring>
 #include <utility>
 
 namespace weft::daemon {
 namespace {
 
 [[noreturn]] void throw_store_error(sqlite3* connection) {
-  throw StoreError(fmt::format("the database failed: {}", sqlite3_errmsg(connection)));
+  const std::string message = fmt::format("the database failed: {}", sqlite3_errmsg(connection));
+  // Our statements are fixed, so a plain error comes from what they read, such as malformed JSON.
+  const int code = sqlite3_errcode(connection);
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR) throw DamagedStore(message);
+  throw StoreError(message);
 }
 
 }  // namespace
@@ -33,27 +38,68 @@ bool Rows::next() {
   return result == SQLITE_ROW;
 }
 
-bool Rows::is_null(int column) const { return sqlite3_column_type(statement_, column) == SQLITE_NULL; }
-int64_t Rows::integer(int column) const { return sqlite3_column_int64(statement_, column); }
-double Rows::real(int column) const { return sqlite3_column_double(statement_, column); }
-
-std::string Rows::text(int column) const {
-  const auto* bytes = reinterpret_cast<const char*>(sqlite3_column_text(statement_, column));
-  return bytes == nullptr ? std::string() : std::string(bytes, sqlite3_column_bytes(statement_, column));
+int Rows::position_of(const char* column) const {
+  const int count = sqlite3_column_count(statement_);
+  for (int step = 0; step < count; ++step) {
+    if (std::strcmp(sqlite3_column_name(statement_, last_position_), column) == 0) return last_position_;
+    last_position_ = (last_position_ + 1) % count;
+  }
+  throw std::logic_error(fmt::format("no column {} in: {}", column, sqlite3_sql(statement_)));
 }
 
-Json Rows::json(int column) const { return is_null(column) ? Json() : Json::parse(text(column)); }
+void Rows::throw_damaged(const char* column, const std::exception& error) const {
+  throw DamagedStore(fmt::format("the stored `{}` cannot be read, in the row with {} {}: {}", column,
+                                 sqlite3_column_name(statement_, 0), text(sqlite3_column_name(statement_, 0)),
+                                 error.what()));
+}
 
-std::optional<Time> Rows::time(int column) const {
+bool Rows::is_null(const char* column) const {
+  return sqlite3_column_type(statement_, position_of(column)) == SQLITE_NULL;
+}
+
+int64_t Rows::integer(const char* column) const { return sqlite3_column_int64(statement_, position_of(column)); }
+int64_t Rows::only_integer() const { return sqlite3_column_int64(statement_, 0); }
+double Rows::real(const char* column) const { return sqlite3_column_double(statement_, position_of(column)); }
+
+std::string Rows::text(const char* column) const {
+  const int position = position_of(column);
+  const auto* bytes = reinterpret_cast<const char*>(sqlite3_column_text(statement_, position));
+  return bytes == nullptr ? std::string() : std::string(bytes, sqlite3_column_bytes(statement_, position));
+}
+
+std::optional<int64_t> Rows::optional_integer(const char* column) const {
+  return is_null(column) ? std::nullopt : std::optional(integer(column));
+}
+
+std::optional<double> Rows::optional_real(const char* column) const {
+  return is_null(column) ? std::nullopt : std::optional(real(column));
+}
+
+std::optional<Time> Rows::time(const char* column) const {
   return is_null(column) ? std::nullopt : std::optional(Time(Duration(integer(column))));
 }
 
-Json Rows::value(int column) const {
-  switch (sqlite3_column_type(statement_, column)) {
-    case SQLITE_NULL: return nullptr;
-    case SQLITE_INTEGER: return integer(column);
-    case SQLITE_FLOAT: return real(column);
-    default: return text(column);
+State Rows::state(const char* column) const {
+  try {
+    return parse_state(text(column));
+  } catch (const InputError& error) {
+    throw_damaged(column, error);
+  }
+}
+
+std::optional<Cause> Rows::cause(const char* column) const {
+  try {
+    return is_null(column) ? std::nullopt : std::optional(parse_cause(text(column)));
+  } catch (const InputError& error) {
+    throw_damaged(column, error);
+  }
+}
+
+Json Rows::json(const char* column) const {
+  try {
+    return is_null(column) ? Json() : Json::parse(text(column));
+  } catch (const Json::exception& error) {
+    throw_damaged(column, error);
   }
 }
 

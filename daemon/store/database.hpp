@@ -6,23 +6,32 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "common/files.hpp"
 #include "common/json.hpp"
+#include "common/states.hpp"
 #include "common/units.hpp"
+#include "common/work.hpp"
 
 struct sqlite3;
 struct sqlite3_stmt;
 
 namespace weft::daemon {
 
-/// SQLite failed, most often for a full disk. The API answers 503.
+/// SQLite cannot do its work for now, most often for a full disk.
 class StoreError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// A running statement. `while (rows.next())` walks it; columns count from 0.
+/// What is stored cannot be read. It is no caller's fault, and trying again does not help.
+class DamagedStore : public StoreError {
+ public:
+  using StoreError::StoreError;
+};
+
+/// A running statement. `while (rows.next())` walks it. Columns go by name, and are found fastest in their order.
 class Rows {
  public:
   Rows(sqlite3_stmt* statement, bool* in_use) : statement_(statement), in_use_(in_use) {}
@@ -30,14 +39,50 @@ class Rows {
   ~Rows();
 
   bool next();
-  bool is_null(int column) const;
-  int64_t integer(int column) const;
-  double real(int column) const;
-  std::string text(int column) const;
-  Json json(int column) const;
-  std::optional<Time> time(int column) const;
-  /// The column as JSON: a number, a string or null.
-  Json value(int column) const;
+
+  /// What `read` makes of each row.
+  template <typename Read>
+  auto all(const Read& read) {
+    std::vector<decltype(read(*this))> records;
+    while (next()) records.push_back(read(*this));
+    return records;
+  }
+
+  template <typename Read>
+  auto first(const Read& read) {
+    return next() ? std::optional(read(*this)) : std::nullopt;
+  }
+
+  bool is_null(const char* column) const;
+  int64_t integer(const char* column) const;
+  int64_t only_integer() const;
+  bool boolean(const char* column) const { return integer(column) != 0; }
+  double real(const char* column) const;
+  std::string text(const char* column) const;
+  std::optional<int64_t> optional_integer(const char* column) const;
+  std::optional<double> optional_real(const char* column) const;
+  std::optional<Time> time(const char* column) const;
+
+  /// The rest throw DamagedStore for what they cannot read.
+  State state(const char* column) const;
+  std::optional<Cause> cause(const char* column) const;
+  Json json(const char* column) const;
+  Values values(const char* column) const { return decoded(column, values_from_json); }
+
+  template <typename Element>
+  std::vector<Element> list(const char* column) const {
+    return decoded(column, [](const Json& array) { return array.get<std::vector<Element>>(); });
+  }
+
+  template <typename Decode>
+  std::invoke_result_t<Decode, const Json&> decoded(const char* column, const Decode& decode) const {
+    const Json stored = json(column);
+    try {
+      return decode(stored);
+    } catch (const std::exception& error) {
+      throw_damaged(column, error);
+    }
+  }
 
   void bind(int position, int64_t value);
   void bind(int position, double value);
@@ -55,7 +100,11 @@ class Rows {
   }
 
  private:
+  int position_of(const char* column) const;
+  [[noreturn]] void throw_damaged(const char* column, const std::exception& error) const;
+
   sqlite3_stmt* statement_;
+  mutable int last_position_ = 0;
   bool* in_use_;  // null for a statement that is not cached
 };
 
@@ -83,7 +132,7 @@ class Database {
   template <typename... Arguments>
   int64_t integer(std::string_view sql, const Arguments&... arguments) {
     Rows rows = query(sql, arguments...);
-    return rows.next() ? rows.integer(0) : 0;
+    return rows.next() ? rows.only_integer() : 0;
   }
 
   void run_script(const std::string& sql);

@@ -1,6 +1,8 @@
 // Stores what the scheduler changed.
+#include "daemon/store/attempts.hpp"
 #include "daemon/store/history.hpp"
-#include "daemon/store/runs.hpp"
+#include "daemon/store/schedule.hpp"
+#include "daemon/store/sessions.hpp"
 
 namespace weft::daemon {
 namespace {
@@ -13,27 +15,31 @@ void save_run(Database& database, const Run& run) {
                run.cancelled, run.reason, run.approved_by, dump_json(counts), run.retries_left, run.id);
 }
 
+void save_queue(Database& database, const Run& run) {
+  Json queue = {{"turns", Json::object()}, {"failed_starts", run.failed_starts}};
+  for (const auto& [pool, turn] : run.turns)
+    queue["turns"][pool] = {turn.number, turn.since.time_since_epoch().count()};
+  database.run("UPDATE runs SET queue = ? WHERE id = ?", dump_json(queue), run.id);
+}
+
 void save_job(Database& database, JobId id, const Job& job) {
   database.run(
       "UPDATE jobs SET pool = ?, state = ?, attempt = ?, allowed = ?, reason = ?, "
-      "queue = json_object('lane', ?, 'since', ?, 'not_before', ?, 'retried', ?) WHERE id = ?",
+      "queue = json_object('lane', ?, 'since', ?, 'not_before', ?, 'retried', ?, 'alone', ?) WHERE id = ?",
       job.pool, to_string(job.state), job.attempt, job.allowed, job.reason, int64_t{job.lane}, job.since,
-      job.not_before, job.retried, id);
+      job.not_before, job.retried, job.share.empty(), id);
 }
 
 void save_attempt(Database& database, const Run& run, const Effects::Attempt& attempt) {
-  const JobId id = run.first_job + attempt.job;
+  const AttemptKey key{run.first_job + attempt.job, attempt.number};
   if (!attempt.report) {
-    database.run(
-        "INSERT INTO attempts (job, number, session, pool, state, queued_at, started_at) "
-        "VALUES (?, ?, nullif(?, 0), ?, 'running', ?, ?)",
-        id, attempt.number, attempt.session, attempt.pool, attempt.queued_at, attempt.at);
+    insert_attempt(database, {key, attempt.session, attempt.pool, attempt.queued_at, attempt.at});
     return;
   }
   const Job& job = run.jobs[attempt.job];
   protocol::Report report = *attempt.report;
-  report.job = id;
-  report.attempt = attempt.number;
+  report.job = key.job;
+  report.attempt = key.attempt;
   std::optional<int64_t> series;
   if (run.trusted) {
     series = series_id(database, {run.repository, run.name, job.task, job.matrix, attempt.pool, run.history_params});
@@ -41,22 +47,12 @@ void save_attempt(Database& database, const Run& run, const Effects::Attempt& at
   save_report(database, report, series, attempt.at);
 }
 
-void save_session(Database& database, const Session& session) {
-  database.run(
-      "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18) "
-      "ON CONFLICT (id) DO UPDATE SET state = ?6, handle = ?7, url = ?8, instance = ?9, runner = ?10, job = ?11, "
-      "carried = ?12, lost = ?13, reason = ?14, started_at = ?16, joined_at = ?17",
-      session.id, session.run, session.pool, int64_t{session.lane}, session.key, to_string(session.phase),
-      session.handle, session.url, session.instance, dump_json(session.runner), session.job, session.carried,
-      session.lost, session.reason, session.created_at, session.started_at, session.joined_at, session.ended_at);
-  if (session.ended_at) database.run("UPDATE sessions SET ended_at = ? WHERE id = ?", session.ended_at, session.id);
-}
-
 }  // namespace
 
 // Indexed columns are written only when they change, since each index costs a page in every commit.
 void save_effects(Database& database, const Scheduler& scheduler, const Effects& effects) {
   for (const RunId id : effects.runs) save_run(database, *scheduler.find_run(id));
+  for (const RunId id : effects.queues) save_queue(database, *scheduler.find_run(id));
   for (const RunId id : effects.moved_runs) {
     const Run& run = *scheduler.find_run(id);
     database.run("UPDATE runs SET state = ?, ended_at = ?, stored_bytes = NULL, expired = 0 WHERE id = ?",

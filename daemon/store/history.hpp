@@ -1,6 +1,5 @@
 #pragma once
 
-#include "common/protocol.hpp"
 #include "daemon/store/database.hpp"
 #include "matrix/plan.hpp"
 
@@ -19,9 +18,6 @@ struct SeriesKey {
 
 /// Makes the series if it is new.
 int64_t series_id(Database& database, const SeriesKey& key);
-
-/// Stores how a begun attempt ended. Without a series it enters no history.
-void save_report(Database& database, const protocol::Report& report, std::optional<int64_t> series, Time ended_at);
 
 /// The newest clean attempts of each series of a spec, and of what was imported for its repository.
 std::vector<matrix::PastJob> load_history(Database& database, const std::string& repository, const std::string& spec);

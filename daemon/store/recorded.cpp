@@ -1,5 +1,6 @@
 #include "daemon/store/recorded.hpp"
 
+#include "daemon/store/attempts.hpp"
 #include "daemon/store/history.hpp"
 
 namespace weft::daemon {
@@ -22,9 +23,7 @@ void record_job(Database& database, int64_t run_id, const RecordedRun& run, cons
     report.job = id;
     report.attempt = static_cast<int>(database.integer("SELECT attempt + 1 FROM jobs WHERE id = ?", id));
     database.run("UPDATE jobs SET attempt = ?, state = ? WHERE id = ?", report.attempt, to_string(report.state), id);
-    database.run(
-        "INSERT INTO attempts (job, number, pool, state, queued_at, started_at) VALUES (?, ?, ?, 'running', ?, ?)", id,
-        report.attempt, job.pool, attempt.queued_at, attempt.started_at);
+    insert_attempt(database, {{id, report.attempt}, 0, job.pool, attempt.queued_at, attempt.started_at});
     save_report(database, report, series, attempt.ended_at);
   }
 }
@@ -36,8 +35,7 @@ int64_t record_run(Database& database, const RecordedRun& run) {
   if (id == 0) {
     database.run(
         "INSERT INTO runs (origin, unique_key, name, repository, commit_id, title, author, pull_request, trusted, "
-        "state, "
-        "created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "state, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         run.origin, run.unique_key, run.name, run.repository, run.commit, run.title, run.author, run.pull_request,
         run.trusted, to_string(run.state), run.created_at);
     id = database.last_id();

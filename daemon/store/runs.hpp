@@ -1,31 +1,80 @@
 #pragma once
 
-#include "daemon/scheduler/scheduler.hpp"
+#include <array>
+#include <vector>
+
+#include "daemon/base/ids.hpp"
 #include "daemon/store/database.hpp"
 
-/// The scheduler's records, to and from their tables.
 namespace weft::daemon {
 
-/// What is kept of a run beside what the scheduler needs.
-struct RunFacts {
+struct RunRecord {
+  RunId id = 0;
+  std::string origin;  ///< weft; or exec, github or azure for a run that was only recorded
+  std::string name;
+  State state = State::queued;
+  std::string reason;
+  std::string repository;
+  std::string commit;
   std::string title;
   std::string author;
   int64_t pull_request = 0;
+  bool trusted = true;
+  std::string approved_by;
+  Values params;
+  Source source;
   bool partial = false;
   std::vector<std::string> warnings;
-  std::optional<std::string> unique_key;
-  std::string digest;
-  std::string submission;  ///< the request, as JSON
+  std::array<int64_t, 7> counts{};  ///< jobs by state
+  Time created_at{};
+  std::optional<Time> ended_at;
+
+  bool was_scheduled() const { return origin == "weft"; }
+  int64_t count(State wanted) const { return counts[static_cast<size_t>(wanted)]; }
+  int64_t job_count() const;
 };
 
-/// Gives the run and its jobs their ids.
-void insert_run(Database& database, Run& run, const RunFacts& facts, Time now);
+/// Throws Refusal where there is none.
+RunRecord require_run(Database& database, RunId id);
 
-std::optional<Run> load_run(Database& database, RunId id);
-std::vector<Session> load_open_sessions(Database& database, RunId id);
-/// Those that have not ended, or still hold a session.
-std::vector<RunId> active_runs(Database& database);
+/// What is empty or absent matches every run.
+struct RunFilter {
+  std::optional<State> state;
+  std::string name;
+  std::string repository;
+  std::string author;
+  std::optional<int64_t> pull_request;
+  std::string commit;  ///< its first digits
+  std::string origin;
+};
 
-void save_effects(Database& database, const Scheduler& scheduler, const Effects& effects);
+/// Newest first, from the one that follows `after`.
+std::vector<RunRecord> list_runs(Database& database, const RunFilter& filter, std::optional<RunId> after, int64_t most);
+
+/// Narrows a report to some runs. Empty means any.
+struct RunScope {
+  std::string repository;
+  std::string name;
+};
+
+/// 0 where no run in the scope has ended.
+RunId newest_ended_run(Database& database, const RunScope& scope);
+
+struct KeyedRun {
+  RunId id = 0;
+  std::string digest;  ///< of the request that made it, or the provider's revision
+};
+
+std::optional<KeyedRun> find_keyed_run(Database& database, const std::string& unique_key);
+
+/// The scheduled runs of a pull request, oldest first. A repository's name counts in any letter case.
+std::vector<RunRecord> runs_of_pull_request(Database& database, const std::string& repository, int64_t number);
+
+struct PullRequest {
+  std::string repository;
+  int64_t number = 0;
+};
+
+std::vector<PullRequest> pull_requests_with_held_runs(Database& database);
 
 }  // namespace weft::daemon

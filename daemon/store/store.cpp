@@ -78,4 +78,6 @@ std::shared_ptr<Database> Store::read() {
           }};
 }
 
+void copy_database(const fs::path& from, const fs::path& to) { Database(from, true).run("VACUUM INTO ?", to.string()); }
+
 }  // namespace weft::daemon

@@ -33,4 +33,7 @@ class Store {
   std::vector<std::unique_ptr<Database>> idle_readers_;
 };
 
+/// Writes one state of a database, which a daemon may be using, to a new file.
+void copy_database(const fs::path& from, const fs::path& to);
+
 }  // namespace weft::daemon

@@ -9,7 +9,7 @@
 #include "common/platform_name.hpp"
 #include "common/text.hpp"
 #include "daemon/api/downloads.hpp"
-#include "daemon/logs/open_file.hpp"
+#include "daemon/base/open_file.hpp"
 #include "daemon/services.hpp"
 
 namespace weft::daemon {
@@ -78,7 +78,8 @@ void add_agent_download_routes(Routes& routes, Services& services) {
   routes.push_back({"GET", "/agent/download/{name}", Scope::anyone,
                     [&services, digests = std::make_shared<AgentDigests>()](Call& call) {
                       return download_agent(services, *digests, call.part("name"));
-                    }});
+                    },
+                    Crew::bytes});
 }
 
 }  // namespace weft::daemon

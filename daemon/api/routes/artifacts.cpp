@@ -5,13 +5,14 @@
 #include "common/text.hpp"
 #include "daemon/api/downloads.hpp"
 #include "daemon/services.hpp"
+#include "daemon/store/artifacts.hpp"
 
 namespace weft::daemon {
 namespace {
 
 Response list_job_artifacts(Services& services, const Call& call) {
   const AttemptKey key = name_attempt(call, *services.store.read()).key;
-  const auto all = services.artifacts.list(key);
+  const auto all = list_artifacts(*services.store.read(), key);
   refuse_if_expired(*services.store.read(), key);
   constexpr int64_t kMost = kMostArtifacts;
   const int64_t first = call.query_integer("after", 0, 0, kMost);

@@ -5,8 +5,10 @@
 
 #include "common/text.hpp"
 #include "daemon/api/downloads.hpp"
-#include "daemon/costs/observations.hpp"
+#include "daemon/api/views/members.hpp"
 #include "daemon/services.hpp"
+#include "daemon/store/builds.hpp"
+#include "daemon/store/observations.hpp"
 #include "dashboards/reports/arch_advice.hpp"
 #include "dashboards/reports/comparison.hpp"
 #include "dashboards/reports/cost_report.hpp"
@@ -24,17 +26,14 @@ reports::Contrast asked_contrast(const Call& call, std::string_view key) {
   return {call.query(key).value_or(""), call.query("a").value_or(""), call.query("b").value_or("")};
 }
 
-RunScope scope_of_run(Database& database, int64_t run) {
-  Rows row = database.query("SELECT repository, name FROM runs WHERE id = ?", run);
-  if (!row.next()) throw ApiError(404, fmt::format("there is no run {}", run));
-  return {row.text(0), row.text(1)};
+RunScope scope_of_run(Database& database, RunId id) {
+  const RunRecord run = require_run(database, id);
+  return {run.repository, run.name};
 }
 
 int64_t run_to_advise_on(Database& database, const Call& call) {
   if (!call.query("run")) return newest_ended_run(database, report_scope(call));
-  const int64_t run = call.query_integer("run", 0, 0, INT64_MAX);
-  scope_of_run(database, run);
-  return run;
+  return require_run(database, call.query_integer("run", 0, 0, INT64_MAX)).id;
 }
 
 Response with_run(int64_t run, const Json& advice) {
@@ -61,33 +60,42 @@ Response get_job_costs(Services& services, const Call& call) {
   return response;
 }
 
+Json profile_view(const Profile& profile) {
+  return {{"job", profile.key.job},
+          {"attempt", profile.key.attempt},
+          {"run", profile.run},
+          {"name", profile.name},
+          {"spec", profile.scope.name},
+          {"repository", shown(profile.scope.repository)},
+          {"state", to_string(profile.state)},
+          {"started_at", shown(profile.started_at)}};
+}
+
 Response get_profiles(Services& services, const Call& call) {
   call.allow_queries({"repository", "name", "limit"});
-  return json_response({{"profiles", list_profiles(*services.store.read(), report_scope(call),
-                                                   call.query_integer("limit", 100, 1, 1000))}});
+  const int64_t limit = call.query_integer("limit", 100, 1, 1000);
+  const auto profiles = list_profiles(*services.store.read(), report_scope(call), limit);
+  return json_response({{"profiles", list_of(profiles, profile_view)}});
 }
 
 Response get_arch_advice(Services& services, const Call& call) {
   call.allow_queries({"repository", "name", "job", "keep", "fit", "require", "cuda", "seen"});
   const auto database = services.store.read();
-  int64_t job = call.query_integer("job", 0, 1, INT64_MAX);
+  JobId job = call.query_integer("job", 0, 1, INT64_MAX);
   if (job == 0) {
-    const Json newest = list_profiles(*database, report_scope(call), 1);
-    if (!newest.empty()) job = newest[0].at("job").get<int64_t>();
+    const auto newest = list_profiles(*database, report_scope(call), 1);
+    if (!newest.empty()) job = newest[0].key.job;
   }
-  Rows row = database->query(
-      "SELECT b.attempt, j.run, j.name, a.seconds FROM builds b JOIN jobs j ON j.id = b.job "
-      "JOIN attempts a ON (a.job, a.number) = (b.job, b.attempt) WHERE b.job = ? AND b.profiled ORDER BY b.attempt "
-      "DESC",
-      job);
-  if (!row.next()) {
+  const auto profile = newest_profile_of(*database, job);
+  if (!profile) {
     throw ApiError(404, fmt::format("{} profiled; build through `weft launch` with WEFT_PROFILE=arch",
                                     job == 0 ? "no job has been" : fmt::format("job {} was not", job)));
   }
-  reports::ArchInput input{load_costs(*database, {job, static_cast<int>(row.integer(0))})};
-  if (!row.is_null(3)) input.job_seconds = row.real(3);
+  reports::ArchInput input{load_costs(*database, profile->key)};
+  if (profile->seconds) input.job_seconds = *profile->seconds;
   if (const auto seen = call.query("seen")) input.seen_fraction = reports::parse_seen_fraction(*seen);
-  Json advice = {{"job", {{"id", job}, {"run", row.value(1)}, {"name", row.value(2)}, {"attempt", row.value(0)}}}};
+  Json advice = {
+      {"job", {{"id", job}, {"run", profile->run}, {"name", profile->name}, {"attempt", profile->key.attempt}}}};
   advice.update(
       reports::advise_arch(input, {call.query("keep"), call.query("fit"), call.query("require"), call.query("cuda")}));
   return json_response(advice);
@@ -115,8 +123,7 @@ Response get_comparison(Services& services, const Call& call) {
   }
   std::vector<reports::Observation> both;
   for (auto& run : runs) {
-    const int64_t id = *parse_integer(run);
-    scope_of_run(*database, id);
+    const RunId id = require_run(*database, *parse_integer(run)).id;
     run = std::to_string(id);
     std::ranges::move(observe_run(*database, services.config, id), std::back_inserter(both));
   }
@@ -147,8 +154,8 @@ Response get_overhead_advice(Services& services, const Call& call) {
 
 void add_costs_routes(Routes& routes, Services& services) {
   const auto add = [&](const std::string& path, Response (*handle)(Services&, const Call&)) {
-    routes.push_back(
-        {"GET", "/api/v1" + path, Scope::read, [&services, handle](Call& call) { return handle(services, call); }});
+    routes.push_back({"GET", "/api/v1" + path, Scope::read,
+                      [&services, handle](Call& call) { return handle(services, call); }, Crew::report});
   };
   add("/jobs/{id}/costs", get_job_costs);
   add("/profiles", get_profiles);

@@ -1,8 +1,7 @@
 // The dashboard's files. They hold no data, so anyone may have them.
 #include <string_view>
 
-#include "daemon/api/router.hpp"
-#include "daemon/services.hpp"
+#include "daemon/api/route_list.hpp"
 
 namespace weft::embedded {
 std::string_view dashboard_page();

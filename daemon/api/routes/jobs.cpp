@@ -1,38 +1,43 @@
-#include "daemon/runs/views.hpp"
+#include "daemon/api/router.hpp"
+#include "daemon/api/views/members.hpp"
+#include "daemon/api/views/runs.hpp"
+#include "daemon/services.hpp"
 
 namespace weft::daemon {
 namespace {
 
 Response job_response(Services& services, Call& call, JobId id) {
-  const Json job = job_view(services, id);
-  const bool open = !has_ended(parse_state(job["state"].get<std::string>()));
-  return open && call.wait_for(job_topic(id), call.wait_limit()) ? Response() : json_response(job);
+  const auto database = services.store.read();
+  const JobRecord job = require_job(*database, id);
+  if (!has_ended(job.state) && call.wait_for(job_topic(id), call.wait_limit())) return {};
+  Json view = job_view(job, services.engine.feed().progress(id));
+  view["needs"] = needs_of_job(*database, id);
+  view["attempts"] = list_of(list_attempts(*database, id), attempt_view);
+  return json_response(view);
+}
+
+Response get_job(Services& services, Call& call) { return job_response(services, call, call.id()); }
+
+Response get_named_job(Services& services, Call& call) {
+  const JobId id = require_job_named(*services.store.read(), call.id(), call.part("name"));
+  return job_response(services, call, id);
 }
 
 Response get_samples(Services& services, Call& call) {
-  const int64_t attempt = call.query_integer("attempt", job_view(services, call.id())["attempt"], 1, INT64_MAX);
   const auto database = services.store.read();
-  Json samples = Json::array();
-  Rows row = database->query(
-      "SELECT seconds, cpu_seconds, memory_bytes, disk_free_bytes FROM samples "
-      "WHERE job = ? AND attempt = ? ORDER BY seconds",
-      call.id(), attempt);
-  while (row.next())
-    samples.push_back(protocol::encode(protocol::Sample{row.real(0), row.real(1), row.integer(2), row.integer(3)}));
-  return json_response({{"attempt", attempt}, {"samples", std::move(samples)}});
+  const JobRecord job = require_job(*database, call.id());
+  const auto attempt = static_cast<int>(call.query_integer("attempt", job.attempt, 1, INT32_MAX));
+  const auto view = [](const protocol::Sample& sample) { return protocol::encode(sample); };
+  return json_response({{"attempt", attempt}, {"samples", list_of(list_samples(*database, {job.id, attempt}), view)}});
 }
 
 }  // namespace
 
 void add_jobs_routes(Routes& routes, Services& services) {
-  routes.push_back(
-      {"GET", "/api/v1/jobs/{id}", Scope::read, [&](Call& call) { return job_response(services, call, call.id()); }});
-  routes.push_back({"GET", "/api/v1/runs/{id}/jobs/{name}", Scope::read, [&](Call& call) {
-                      const JobId id = find_job(*services.store.read(), call.id(), call.part("name"));
-                      return job_response(services, call, id);
-                    }});
-  routes.push_back(
-      {"GET", "/api/v1/jobs/{id}/samples", Scope::read, [&](Call& call) { return get_samples(services, call); }});
+  const auto with = [&](auto handler) { return std::bind_front(handler, std::ref(services)); };
+  routes.push_back({"GET", "/api/v1/jobs/{id}", Scope::read, with(get_job)});
+  routes.push_back({"GET", "/api/v1/runs/{id}/jobs/{name}", Scope::read, with(get_named_job)});
+  routes.push_back({"GET", "/api/v1/jobs/{id}/samples", Scope::read, with(get_samples)});
 }
 
 }  // namespace weft::daemon

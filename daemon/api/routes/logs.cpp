@@ -16,7 +16,7 @@ constexpr int64_t kFarthestInLog = INT64_MAX / 4;
 struct NamedLog : NamedAttempt {
   LogExtent extent;
 
-  bool whole() const { return exact && !extent.gap; }
+  bool whole() const { return files.exact && !extent.gap; }
 };
 
 // `ended` is read first: an ended attempt's extent is then final.
@@ -63,7 +63,7 @@ Response describe_log(const NamedLog& log, const LogPiece& first) {
   if (first.time != Time()) add("Weft-Log-Time", format_time(first.time));
   add("Weft-Log-Size", log.extent.size);
   add("Weft-Log-Lines", log.extent.lines);
-  add("Weft-Log-Ended", log.ended);
+  add("Weft-Log-Ended", log.files.ended);
   add("Weft-Log-Exact", log.whole());
   if (const auto& gap = log.extent.gap) add("Weft-Log-Gap", fmt::format("{}+{}", gap->offset, gap->length));
   return response;
@@ -76,7 +76,7 @@ Response get_log(Services& services, Call& call) {
   const auto range = follow ? std::nullopt : parse_range(call.header("range").value_or(""), size);
   LogPiece first = range ? services.logs.read(log.key, range->begin) : read_asked_start(services.logs, call, log);
   if (first.bytes.empty()) refuse_if_expired(*services.store.read(), log.key);
-  const bool nothing_yet = first.offset >= size && !log.ended && !follow;
+  const bool nothing_yet = first.offset >= size && !log.files.ended && !follow;
   if (nothing_yet && call.wait_for(log_topic(log.key.job), call.wait_limit())) return {};
 
   LogReading reading{log.key, first.offset,
@@ -95,7 +95,7 @@ Response get_log(Services& services, Call& call) {
     response.body = std::move(first.bytes);
     return response;
   }
-  response.stream = log_body(services, reading);
+  response.stream = log_body({services.logs, services.store, services.changes, services.post}, reading);
   if (follow) response.headers.emplace_back("X-Accel-Buffering", "no");
   if (!follow && !(gap && reading.bridge_gap)) response.stream_length = length;
   return response;
@@ -120,7 +120,7 @@ Response get_log_index(Services& services, const Call& call) {
   return json_response({{"attempt", log.key.attempt},
                         {"size", log.extent.size},
                         {"lines", log.extent.lines},
-                        {"ended", log.ended},
+                        {"ended", log.files.ended},
                         {"exact", log.whole()},
                         {"gap", gap ? Json{{"offset", gap->offset}, {"length", gap->length}} : Json()},
                         {"at", log_place(at)},
@@ -142,15 +142,10 @@ Response search_in_log(Services& services, const Call& call) {
 }  // namespace
 
 void add_logs_routes(Routes& routes, Services& services) {
-  services.engine.listen([&services](const Scheduler& scheduler, const Effects& effects) {
-    for (const auto& [run, index] : effects.jobs)
-      services.changes.notify(log_topic(scheduler.find_run(run)->first_job + index));
-  });
-  routes.push_back({"GET", "/api/v1/jobs/{id}/log", Scope::read, [&](Call& call) { return get_log(services, call); }});
-  routes.push_back(
-      {"GET", "/api/v1/jobs/{id}/log/index", Scope::read, [&](Call& call) { return get_log_index(services, call); }});
-  routes.push_back(
-      {"GET", "/api/v1/jobs/{id}/log/search", Scope::read, [&](Call& call) { return search_in_log(services, call); }});
+  const auto with = [&](auto handler) { return std::bind_front(handler, std::ref(services)); };
+  routes.push_back({"GET", "/api/v1/jobs/{id}/log", Scope::read, with(get_log), Crew::bytes});
+  routes.push_back({"GET", "/api/v1/jobs/{id}/log/index", Scope::read, with(get_log_index), Crew::bytes});
+  routes.push_back({"GET", "/api/v1/jobs/{id}/log/search", Scope::read, with(search_in_log), Crew::report});
 }
 
 }  // namespace weft::daemon

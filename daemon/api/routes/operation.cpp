@@ -3,7 +3,6 @@
 #include <csignal>
 
 #include "daemon/api/router.hpp"
-#include "daemon/operation/metrics.hpp"
 #include "daemon/services.hpp"
 
 namespace weft::embedded {
@@ -35,13 +34,13 @@ void add_operation_routes(Routes& routes, Services& services) {
   for (const char* path : {"/api/v1/openapi.json", "/openapi.json"}) {
     routes.push_back({"GET", path, Scope::read, [](Call&) { return json_response(api_description()); }});
   }
-  routes.push_back({"GET", "/metrics", Scope::read, [metrics = std::make_shared<Metrics>(services)](Call&) {
+  routes.push_back({"GET", "/metrics", Scope::read, [&](Call&) {
                       return Response{
-                          200, {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}}, metrics->text()};
+                          200, {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}}, services.metrics.text()};
                     }});
   routes.push_back({"POST", "/api/v1/shutdown", Scope::admin, [&](Call&) {
                       // The pause lets the reply leave first.
-                      services.post([] { kill(getpid(), SIGTERM); }, Duration(50));
+                      services.post(Crew::quick, [] { kill(getpid(), SIGTERM); }, Duration(50));
                       return json_response({{"stopping", true}}, 202);
                     }});
 }

@@ -2,32 +2,27 @@
 
 #include "common/text.hpp"
 #include "daemon/api/router.hpp"
-#include "daemon/runs/columns.hpp"
+#include "daemon/api/views/members.hpp"
 #include "daemon/services.hpp"
+#include "daemon/store/sessions.hpp"
 
 namespace weft::daemon {
 namespace {
 
-const Columns kLossColumns{
-    {"session", "id"},
-    {"run", "run"},
-    {"reason", "reason", Columns::As::text_or_null},
-    {"ended_at", "ended_at", Columns::As::time},
-};
-
-constexpr std::string_view kRecentSessions =
-    "FROM (SELECT id, run, lost, reason, ended_at FROM sessions WHERE pool = ? AND ended_at IS NOT NULL "
-    "ORDER BY id DESC LIMIT 200) ";
+constexpr int64_t kRecentSessions = 200;
 
 Json pool_view(Services& services, const PoolConfig& pool) {
   const auto stated = [](auto value) { return value > 0 ? Json(value) : Json(); };
-  Scheduler::Load load;
-  services.engine.inspect([&](const Scheduler& scheduler) { load = scheduler.load(pool.name); });
-  const auto database = services.store.read();
-  const std::string recent(kRecentSessions);
+  const Scheduler::Load load = services.engine.roster().load(pool.name);
+  const auto recent = ended_sessions(*services.store.read(), pool.name, kRecentSessions);
   Json losses = Json::array();
-  Rows lost = database->query(kLossColumns.select(recent + "WHERE lost ORDER BY id DESC"), pool.name);
-  while (lost.next()) losses.push_back(kLossColumns.read(lost));
+  for (const Session& session : recent) {
+    if (!session.lost) continue;
+    losses.push_back({{"session", session.id},
+                      {"run", session.run},
+                      {"reason", shown(session.reason)},
+                      {"ended_at", shown(session.ended_at)}});
+  }
   pools::Pool* provider = services.pools.find(pool.name);
   return {{"name", pool.name},
           {"kind", to_string(pool.kind)},
@@ -40,7 +35,7 @@ Json pool_view(Services& services, const PoolConfig& pool) {
           {"gpus", stated(pool.runner.gpus)},
           {"price_per_minute", stated(pool.price_per_minute)},
           {"agentless", pool.agentless},
-          {"recent_sessions", database->integer("SELECT count(*) " + recent, pool.name)},
+          {"recent_sessions", recent.size()},
           {"lost_sessions", losses.size()},
           {"losses", losses},
           {"status", provider != nullptr ? provider->status() : Json::object()}};
@@ -63,10 +58,10 @@ Response check_pool(Services& services, const std::string& name) {
   } catch (const pools::PoolError& error) {
     checks.push_back({false, error.what()});
   }
-  Json shown = Json::array();
-  for (const auto& check : checks) shown.push_back({{"passed", check.passed}, {"text", check.text}});
+  Json results = Json::array();
+  for (const auto& check : checks) results.push_back({{"passed", check.passed}, {"text", check.text}});
   return json_response(
-      {{"pool", name}, {"passed", std::ranges::all_of(checks, &pools::Check::passed)}, {"checks", shown}});
+      {{"pool", name}, {"passed", std::ranges::all_of(checks, &pools::Check::passed)}, {"checks", results}});
 }
 
 }  // namespace
@@ -74,7 +69,7 @@ Response check_pool(Services& services, const std::string& name) {
 void add_pools_routes(Routes& routes, Services& services) {
   routes.push_back({"GET", "/api/v1/pools", Scope::read, [&](Call&) { return get_pools(services); }});
   routes.push_back({"POST", "/api/v1/pools/{name}/check", Scope::admin,
-                    [&](Call& call) { return check_pool(services, call.part("name")); }});
+                    [&](Call& call) { return check_pool(services, call.part("name")); }, Crew::provider});
 }
 
 }  // namespace weft::daemon

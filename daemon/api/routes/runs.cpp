@@ -1,22 +1,48 @@
+#include "daemon/api/views/runs.hpp"
+
 #include <fmt/format.h>
 
-#include "daemon/runs/control.hpp"
-#include "daemon/runs/gate.hpp"
-#include "daemon/runs/shares.hpp"
-#include "daemon/runs/submit.hpp"
-#include "daemon/runs/views.hpp"
+#include "common/text.hpp"
+#include "daemon/api/paging.hpp"
+#include "daemon/api/run_request.hpp"
+#include "daemon/api/views/members.hpp"
+#include "daemon/api/views/shares.hpp"
+#include "daemon/services.hpp"
 
 namespace weft::daemon {
 namespace {
 
+/// The run, `extra`, and a page of its jobs; or, with `since`, only the jobs that changed after that version.
+Response run_response(Services& services, RunId id, const Page& page = {}, const Json& extra = Json::object(),
+                      std::optional<int64_t> since = std::nullopt) {
+  JobFeed& feed = services.engine.feed();
+  // The version is taken first, so that what is read is at least as new.
+  const int64_t version = feed.version();
+  const auto changed = since ? feed.changed_since(id, *since) : std::nullopt;
+  const auto database = services.store.read();
+  Json run = run_view(require_run(*database, id), services.url);
+  run.update(extra);
+  run["version"] = version;
+  run["next"] = nullptr;
+  if (since) run["delta"] = changed.has_value();
+  std::vector<JobRecord> jobs;
+  if (changed) {
+    for (const JobId job : *changed) jobs.push_back(require_job(*database, job));
+  } else {
+    jobs = list_jobs(*database, id, page.after.value_or(0), page.to_read());
+    run["next"] = page.cut(jobs);
+  }
+  const auto view = [&](const JobRecord& job) { return job_view(job, feed.progress(job.id)); };
+  return json_text_response(text_with_list(run, "jobs", jobs, view));
+}
+
 bool awaits_run_end(Services& services, Call& call) {
-  if (call.wait_limit() == Duration(0)) return false;
-  const bool open = services.store.read()->integer("SELECT ended_at IS NULL FROM runs WHERE id = ?", call.id()) != 0;
-  return open && call.wait_for(run_state_topic(call.id()), call.wait_limit());
+  if (call.wait_limit() == Duration(0) || require_run(*services.store.read(), call.id()).ended_at) return false;
+  return call.wait_for(run_state_topic(call.id()), call.wait_limit());
 }
 
 Response post_run(Services& services, Call& call) {
-  const auto submitted = submit_run(services, call);
+  const auto submitted = services.submitter.submit(call.caller, read_run_request(call));
   Response response = run_response(services, submitted.id);
   response.status = 201;
   response.headers.emplace_back("Location", fmt::format("/api/v1/runs/{}", submitted.id));
@@ -26,15 +52,19 @@ Response post_run(Services& services, Call& call) {
 
 Response get_runs(Services& services, Call& call) {
   call.allow_queries({"state", "name", "repository", "author", "pull_request", "commit", "origin", "limit", "after"});
-  Values filters;
-  for (const std::string name : {"state", "name", "repository", "author", "pull_request", "commit", "origin"}) {
-    const auto value = call.query(name);
-    if (!value || value->empty()) continue;
-    if (name == "state") parse_state(*value);
-    if (name == "pull_request") call.query_integer(name, 0, 0, INT64_MAX);
-    filters.emplace_back(name == "commit" ? "commit_id" : name, *value);
-  }
-  return json_response(run_list(services, filters, page_of(call, 100)));
+  const auto text = [&](std::string_view name) { return call.query(name).value_or(""); };
+  RunFilter filter{.name = text("name"),
+                   .repository = text("repository"),
+                   .author = text("author"),
+                   .commit = text("commit"),
+                   .origin = text("origin")};
+  if (!text("state").empty()) filter.state = parse_state(text("state"));
+  if (!text("pull_request").empty()) filter.pull_request = call.query_integer("pull_request", 0, 0, INT64_MAX);
+  const Page page = page_of(call, 100);
+  auto runs = list_runs(*services.store.read(), filter, page.after, page.to_read());
+  const Json next = page.cut(runs);
+  const auto view = [&](const RunRecord& run) { return run_view(run, services.url); };
+  return json_response(object_of({{"runs", list_of(runs, view)}, {"next", next}}));
 }
 
 Response get_run(Services& services, Call& call) {
@@ -43,7 +73,7 @@ Response get_run(Services& services, Call& call) {
     return awaits_run_end(services, call) ? Response() : run_response(services, call.id(), page);
   const int64_t since = call.query_integer("since", 0, 0, INT64_MAX);
   if (call.round == 0) {
-    run_view(services, *services.store.read(), call.id());
+    require_run(*services.store.read(), call.id());
     const auto changed = services.engine.feed().changed_since(call.id(), since);
     if (changed && changed->empty() && call.wait_for(run_topic(call.id()), call.wait_limit())) return {};
   }
@@ -52,11 +82,12 @@ Response get_run(Services& services, Call& call) {
 
 Response get_gate(Services& services, Call& call) {
   if (awaits_run_end(services, call)) return {};
-  const Json gate = gate_view(services, call.id());
-  return gate["passed"] == true ? json_response(gate) : problem_response(409, gate["detail"], gate);
+  const Gate gate = judge_run(*services.store.read(), call.id());
+  const Json view = gate_view(gate, services.url);
+  return gate.passed ? json_response(view) : problem_response(409, gate.detail, view);
 }
 
-Response post_rerun(Services& services, Call& call) {
+RerunChoice read_rerun_choice(Database& database, const Call& call) {
   // Ignoring a filter would repeat more than was asked for.
   for (const auto& [name, value] : call.request.query) {
     if (name == "wait" || name == "failed") continue;
@@ -64,8 +95,21 @@ Response post_rerun(Services& services, Call& call) {
                    fmt::format(R"(a rerun takes no {} in its query; send a body such as {{"where": {{"os": "win"}}}})",
                                quote(name)));
   }
-  const auto queued =
-      rerun_jobs(services, call.caller, call.id(), call.json({"failed", "jobs", "where", "cause", "pool"}));
+  const Json body = call.json({"failed", "jobs", "where", "cause", "pool", "force"});
+  RerunChoice choice{.where = values_from_json(member_or(body, "where", Json::object())),
+                     .failed = member_or(body, "failed", false),
+                     .pool = member_or<std::string>(body, "pool", ""),
+                     .force = member_or(body, "force", false)};
+  for (const Json& job : member_or(body, "jobs", Json::array())) {
+    choice.jobs.insert(job.is_string() ? require_job_named(database, call.id(), job) : job.get<JobId>());
+  }
+  if (const auto cause = member_or<std::string>(body, "cause", ""); !cause.empty()) choice.cause = parse_cause(cause);
+  return choice;
+}
+
+Response post_rerun(Services& services, Call& call) {
+  const RerunChoice choice = read_rerun_choice(*services.store.read(), call);
+  const auto queued = services.control.rerun(call.caller, call.id(), choice);
   return run_response(services, call.id(), {}, {{"rerun", queued}});
 }
 
@@ -76,12 +120,12 @@ Response post_cancel(Services& services, Call& call) {
         400,
         fmt::format("a cancel takes no `{}`, and nothing was cancelled; leave it out to cancel the whole run", filter));
   }
-  cancel_run(services, call.caller, call.id());
+  services.control.cancel(call.caller, call.id());
   return run_response(services, call.id());
 }
 
 Response post_approve(Services& services, Call& call) {
-  approve_run(services, call.caller, call.id(), member_or<std::string>(call.json({"commit"}), "commit", ""));
+  services.control.approve(call.caller, call.id(), member_or<std::string>(call.json({"commit"}), "commit", ""));
   return run_response(services, call.id());
 }
 
@@ -89,36 +133,56 @@ Response post_approve(Services& services, Call& call) {
 Response post_plan(Services& services, Call& call) {
   if (call.caller.scope == Scope::anyone)
     throw ApiError(401, "planning needs a token; `weft plan --config FILE` needs none");
-  return {200, {{"Content-Type", "application/json"}}, preview_plan(services, call)};
+  const auto [plan, context] = services.submitter.preview(call.caller, read_run_request(call));
+  return json_text_response(matrix::plan_to_text(plan, context, call.query("format").value_or("json")));
 }
 
 Response get_shares(Services& services, Call& call) {
-  return json_response(shares_view(services, call.id(), call.query("format").value_or("json"),
-                                   call.query_integer("part", 0, 1, 10'000)));
+  const int64_t part = call.query_integer("part", 0, 1, 10'000);
+  const auto run = load_run(*services.store.read(), call.id());
+  if (!run) throw ApiError(404, fmt::format("there is no run {} with a plan", call.id()));
+  return json_response(shares_view(services.config, *run, call.query("format").value_or("json"), part));
 }
 
 Response get_sessions(Services& services, Call& call) {
-  return json_response(session_list(services, call.id(), page_of(call, 1000)));
+  const Page page = page_of(call, 1000);
+  const auto database = services.store.read();
+  const RunId run = require_run(*database, call.id()).id;
+  auto sessions = list_sessions(*database, run, page.after.value_or(0), page.to_read());
+  const Json next = page.cut(sessions);
+  std::map<SessionId, std::vector<CarriedAttempt>> carried;
+  if (!sessions.empty()) {
+    for (auto& attempt : carried_attempts(*database, run, sessions.front().id, sessions.back().id)) {
+      carried[attempt.session].push_back(std::move(attempt));
+    }
+  }
+  const auto view = [&](const Session& session) {
+    return session_view(session, services.config.find_pool(session.pool), carried[session.id]);
+  };
+  return json_text_response(text_with_list({{"next", next}}, "sessions", sessions, view));
 }
 
-Response get_needs(Services& services, Call& call) { return json_response(needs_view(services, call.id())); }
+Response get_needs(Services& services, Call& call) {
+  const auto database = services.store.read();
+  return json_response(needs_view(needs_of_run(*database, require_run(*database, call.id()).id)));
+}
 
 }  // namespace
 
 void add_runs_routes(Routes& routes, Services& services) {
   const auto with = [&](auto handler) { return std::bind_front(handler, std::ref(services)); };
   const auto limit = static_cast<size_t>(services.config.limits.request);
-  routes.push_back({"POST", "/api/v1/runs", Scope::submit, with(post_run), limit});
-  routes.push_back({"POST", "/api/v1/plan", Scope::read, with(post_plan), limit});
+  routes.push_back({"POST", "/api/v1/runs", Scope::submit, with(post_run), Crew::provider, limit});
+  routes.push_back({"POST", "/api/v1/plan", Scope::read, with(post_plan), Crew::report, limit});
   routes.push_back({"GET", "/api/v1/runs", Scope::read, with(get_runs)});
   routes.push_back({"GET", "/api/v1/runs/{id}", Scope::read, with(get_run)});
   routes.push_back({"GET", "/api/v1/runs/{id}/gate", Scope::read, with(get_gate)});
-  routes.push_back({"GET", "/api/v1/runs/{id}/plan", Scope::read, with(get_shares)});
+  routes.push_back({"GET", "/api/v1/runs/{id}/plan", Scope::read, with(get_shares), Crew::report});
   routes.push_back({"GET", "/api/v1/runs/{id}/sessions", Scope::read, with(get_sessions)});
   routes.push_back({"GET", "/api/v1/runs/{id}/needs", Scope::read, with(get_needs)});
-  routes.push_back({"POST", "/api/v1/runs/{id}/rerun", Scope::submit, with(post_rerun), 2 << 20});
-  routes.push_back({"POST", "/api/v1/runs/{id}/cancel", Scope::submit, with(post_cancel)});
-  routes.push_back({"POST", "/api/v1/runs/{id}/approve", Scope::submit, with(post_approve)});
+  routes.push_back({"POST", "/api/v1/runs/{id}/rerun", Scope::submit, with(post_rerun), Crew::commit, 2 << 20});
+  routes.push_back({"POST", "/api/v1/runs/{id}/cancel", Scope::submit, with(post_cancel), Crew::commit});
+  routes.push_back({"POST", "/api/v1/runs/{id}/approve", Scope::submit, with(post_approve), Crew::commit});
 }
 
 }  // namespace weft::daemon

@@ -2,19 +2,21 @@
 
 #include "common/text.hpp"
 #include "daemon/api/router.hpp"
-#include "daemon/runs/columns.hpp"
-#include "daemon/runs/request.hpp"
+#include "daemon/api/views/members.hpp"
+#include "daemon/runs/source.hpp"
 #include "daemon/services.hpp"
 
 namespace weft::daemon {
 namespace {
 
-const Columns kTokenColumns{{"name", "name"},
-                            {"scope", "scope"},
-                            {"repositories", "repositories", Columns::As::json},
-                            {"pools", "pools", Columns::As::json},
-                            {"created_at", "created_at", Columns::As::time},
-                            {"expires_at", "expires_at", Columns::As::time}};
+Json token_view(const TokenRecord& token) {
+  return {{"name", token.name},
+          {"scope", token.scope},
+          {"repositories", token.repositories},
+          {"pools", token.pools},
+          {"created_at", shown(token.created_at)},
+          {"expires_at", shown(token.expires_at)}};
+}
 
 Caller read_grant(const Config& config, const Json& body) {
   Caller grant{.name = member_or<std::string>(body, "name", "")};
@@ -25,9 +27,7 @@ Caller read_grant(const Config& config, const Json& body) {
     throw InputError("the token's name is " + quote(grant.name) + "; use up to 64 letters, digits, dots, - and _");
   }
   const auto scope = member_or<std::string>(body, "scope", "read");
-  for (const Scope one : {Scope::read, Scope::submit, Scope::admin}) {
-    if (to_string(one) == scope) grant.scope = one;
-  }
+  grant.scope = parse_scope(scope).value_or(Scope::anyone);
   if (grant.scope == Scope::anyone)
     throw InputError(fmt::format("the scope is {}; {}", quote(scope), suggest(scope, {"read", "submit", "admin"})));
   grant.repositories = member_or(body, "repositories", std::vector<std::string>());
@@ -55,34 +55,19 @@ Response post_token(Services& services, Call& call) {
   const auto life = member_or<std::string>(body, "expires_in", "");
   const std::string token = services.authenticator.issue(
       grant, life.empty() ? std::nullopt : std::optional(wall_clock() + parse_duration(life)));
-  const auto database = services.store.read();
-  Rows row = database->query(kTokenColumns.select("FROM tokens WHERE name = ?"), grant.name);
-  Json shown = row.next() ? kTokenColumns.read(row) : Json::object();
-  shown["token"] = token;
-  return json_response(shown, 201);
+  const auto stored = token_named(*services.store.read(), grant.name);
+  Json view = stored ? token_view(*stored) : Json::object();
+  view["token"] = token;
+  return json_response(view, 201);
 }
 
 Response get_tokens(Services& services, Call& /*call*/) {
-  Json tokens = Json::array();
-  const auto database = services.store.read();
-  Rows row = database->query(kTokenColumns.select("FROM tokens WHERE coalesce(expires_at > ?, 1) ORDER BY name"),
-                             wall_clock());
-  while (row.next()) tokens.push_back(kTokenColumns.read(row));
-  return json_response({{"tokens", tokens}, {"next", nullptr}});
+  return json_response({{"tokens", list_of(list_tokens(*services.store.read()), token_view)}, {"next", nullptr}});
 }
 
-Response delete_token(Services& services, Call& call) {
-  const std::string& name = call.part("name");
-  if (name == "admin")
-    throw ApiError(409, "to replace the first token, remove the file `token` in the data folder and restart weftd");
-  int64_t revoked = 0;
-  services.store.write([&](Database& database) {
-    // Browsers that were signed in with it go too.
-    database.run("DELETE FROM tokens WHERE name = ?1 OR instr(name, ?1 || ':') = 1", name);
-    revoked = database.changes();
-  });
-  if (revoked == 0) throw ApiError(404, "there is no token " + quote(name) + "; `weft tokens` lists them");
-  return json_response({{"name", name}, {"revoked", true}});
+Response revoke_token(Services& services, Call& call) {
+  services.authenticator.revoke(call.part("name"));
+  return json_response({{"name", call.part("name")}, {"revoked", true}});
 }
 
 Response get_whoami(Services& /*services*/, Call& call) {
@@ -107,11 +92,11 @@ Response post_redeem(Services& services, Call& call) {
 void add_tokens_routes(Routes& routes, Services& services) {
   const auto with = [&](auto handler) { return std::bind_front(handler, std::ref(services)); };
   routes.push_back({"GET", "/api/v1/tokens", Scope::admin, with(get_tokens)});
-  routes.push_back({"POST", "/api/v1/tokens", Scope::admin, with(post_token)});
-  routes.push_back({"DELETE", "/api/v1/tokens/{name}", Scope::admin, with(delete_token)});
+  routes.push_back({"POST", "/api/v1/tokens", Scope::admin, with(post_token), Crew::commit});
+  routes.push_back({"DELETE", "/api/v1/tokens/{name}", Scope::admin, with(revoke_token), Crew::commit});
   routes.push_back({"GET", "/api/v1/whoami", Scope::read, with(get_whoami)});
   routes.push_back({"POST", "/api/v1/logins", Scope::read, with(post_login)});
-  routes.push_back({"POST", "/api/v1/logins/redeem", Scope::anyone, with(post_redeem)});
+  routes.push_back({"POST", "/api/v1/logins/redeem", Scope::anyone, with(post_redeem), Crew::commit});
 }
 
 }  // namespace weft::daemon

@@ -4,26 +4,25 @@
 
 #include <algorithm>
 
+#include "common/decimal.hpp"
 #include "common/text.hpp"
 #include "daemon/api/downloads.hpp"
 #include "daemon/api/log_traffic.hpp"
-#include "daemon/costs/cost_store.hpp"
+#include "daemon/api/views/members.hpp"
 #include "daemon/services.hpp"
+#include "daemon/store/builds.hpp"
 
 namespace weft::daemon {
 namespace {
 
 AttemptKey attempt_in_hand(Services& services, const Call& call) {
   const AttemptKey key{call.id("job"), static_cast<int>(std::clamp<int64_t>(call.id("attempt"), 0, INT32_MAX))};
-  if (!services.engine.carries(call.caller.session, key.job, key.attempt)) {
-    throw ApiError(
-        410, fmt::format("session {} does not carry attempt {} of job {}", call.caller.session, key.attempt, key.job));
-  }
+  services.agents.require_carried(call.caller, key);
   return key;
 }
 
 Response put_job_log(Services& services, const Call& call) {
-  return json_response({{"size", receive_log(services, call, attempt_in_hand(services, call))}});
+  return json_response({{"size", receive_log(services.logs, services.changes, call, attempt_in_hand(services, call))}});
 }
 
 Response put_artifact_piece(Services& services, const Call& call) {
@@ -46,14 +45,40 @@ Response commit_artifacts(Services& services, const Call& call) {
   return json_response({{"again", again}});
 }
 
+CostUpload read_cost_upload(const Json& body) {
+  const Json plan = member_or(body, "plan", Json::object());
+  const auto planned = [&](std::string_view name) {
+    return std::clamp<int64_t>(member_or<int64_t>(plan, name, 0), 0, INT32_MAX);
+  };
+  const Duration began(std::clamp<int64_t>(body.at("began_ms").get<int64_t>(), 0, int64_t{1} << 50));
+  CostUpload upload{.began_at = Time(began),
+                    .plan = {planned("compiles"), planned("cuda_compiles")},
+                    .last = member_or(body, "end", false)};
+  for (const Json& edge : member_or(body, "edges", Json::array())) upload.edges.push_back(edge_from_json(edge));
+  for (const Json& test : member_or(body, "tests", Json::array()))
+    upload.tests.push_back(reports::test_from_json(test));
+  return upload;
+}
+
 Response add_costs(Services& services, const Call& call) {
-  store_costs(services.store, attempt_in_hand(services, call), call.json());
+  const AttemptKey key = attempt_in_hand(services, call);
+  store_costs(services.store, key, read_cost_upload(call.json()));
   return json_response(Json::object());
 }
 
+// Each edge is [path, start, seconds].
 Response get_previous_build(Services& services, const Call& call) {
   const AttemptKey key = attempt_in_hand(services, call);
-  return json_response(previous_build(*services.store.read(), key.job));
+  const auto previous = previous_build(*services.store.read(), key.job);
+  Json edges = Json::array();
+  if (!previous) return json_response({{"seconds", nullptr}, {"edges", edges}});
+  for (const Edge& edge : previous->edges) {
+    const double start = to_seconds(edge.started_at - previous->began_at);
+    // What `setup` built is not built again by the steps.
+    if (edge.finished && start + edge.seconds > 0)
+      edges.push_back({edge.path(), rounded(std::max(start, 0.0)), edge.seconds});
+  }
+  return json_response({{"seconds", previous->seconds}, {"edges", edges}});
 }
 
 Response list_inputs(Services& services, const Call& call) {
@@ -62,16 +87,15 @@ Response list_inputs(Services& services, const Call& call) {
   const int64_t after = call.query_integer("after", 0, 0, INT64_MAX);
   Json inputs = Json::array();
   size_t entries = 0;
-  for (const auto& [job, name] : services.engine.needs_of(call.caller.session)) {
-    if (job <= after) continue;
+  for (const Inputs::Need& need : services.inputs.needs_of(call.caller.session)) {
+    if (need.job <= after) continue;
     if (entries >= kEntriesInPage) return json_response({{"inputs", inputs}, {"next", inputs.back()["job"]}});
-    // The newest that has ended: someone may be running the need again.
-    const auto attempt = static_cast<int>(
-        services.store.read()->integer("SELECT max(number) FROM attempts WHERE job = ? AND ended_at IS NOT NULL", job));
-    Json artifacts = Json::array();
-    std::ranges::transform(services.artifacts.list({job, attempt}), std::back_inserter(artifacts), artifact_to_json);
-    entries += 1 + artifacts.size();
-    inputs.push_back({{"job", job}, {"attempt", attempt}, {"name", name}, {"artifacts", std::move(artifacts)}});
+    const Inputs::Made made = services.inputs.made_by(need);
+    entries += 1 + made.artifacts.size();
+    inputs.push_back({{"job", need.job},
+                      {"attempt", made.attempt},
+                      {"name", need.name},
+                      {"artifacts", list_of(made.artifacts, artifact_to_json)}});
   }
   return json_response({{"inputs", inputs}, {"next", nullptr}});
 }
@@ -79,16 +103,9 @@ Response list_inputs(Services& services, const Call& call) {
 Response get_input(Services& services, const Call& call) {
   const AttemptKey own = attempt_in_hand(services, call);
   const AttemptKey need{call.id("need"), static_cast<int>(call.id("number"))};
-  const std::string path = call.query("path").value_or("");
-  const bool same_run =
-      services.store.read()->integer("SELECT (SELECT run FROM jobs WHERE id = ?) = (SELECT run FROM jobs WHERE id = ?)",
-                                     own.job, need.job) != 0;
-  const auto artifact = same_run ? services.artifacts.find(need, path) : std::nullopt;
-  if (!artifact)
-    throw ApiError(404, fmt::format("the input {} is gone; rerun job {}, which made it", quote(path), need.job));
+  const Inputs::File file = services.inputs.open(own.job, need, call.query("path").value_or(""));
   Response response;
-  stream_file(response, services.artifacts.file(need, path),
-              {call.query_integer("offset", 0, 0, artifact->size), artifact->size});
+  stream_file(response, file.path, {call.query_integer("offset", 0, 0, file.size), file.size});
   return response;
 }
 
@@ -96,17 +113,17 @@ Response get_input(Services& services, const Call& call) {
 
 void add_transfers_routes(Routes& routes, Services& services) {
   const auto add = [&](const char* method, const std::string& path, Response (*handle)(Services&, const Call&),
-                       size_t limit) {
+                       Crew crew, size_t limit) {
     routes.push_back({method, "/agent/jobs/{job}/{attempt}" + path, Scope::agent,
-                      [&services, handle](Call& call) { return handle(services, call); }, limit});
+                      [&services, handle](Call& call) { return handle(services, call); }, crew, limit});
   };
-  add("PUT", "/log", put_job_log, kLogUploadLimit);
-  add("PUT", "/artifacts", put_artifact_piece, kArtifactPieceBytes);
-  add("POST", "/artifacts", commit_artifacts, 1 << 20);
-  add("POST", "/costs", add_costs, 4 << 20);
-  add("GET", "/costs/previous", get_previous_build, 0);
-  add("GET", "/inputs", list_inputs, 0);
-  add("GET", "/inputs/{need}/{number}", get_input, 0);
+  add("PUT", "/log", put_job_log, Crew::bytes, kLogUploadLimit);
+  add("PUT", "/artifacts", put_artifact_piece, Crew::bytes, kArtifactPieceBytes);
+  add("POST", "/artifacts", commit_artifacts, Crew::commit, 1 << 20);
+  add("POST", "/costs", add_costs, Crew::commit, 4 << 20);
+  add("GET", "/costs/previous", get_previous_build, Crew::report, 0);
+  add("GET", "/inputs", list_inputs, Crew::commit, 0);
+  add("GET", "/inputs/{need}/{number}", get_input, Crew::bytes, 0);
 }
 
 }  // namespace weft::daemon

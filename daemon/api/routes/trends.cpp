@@ -1,28 +1,108 @@
 #include "daemon/runs/trends.hpp"
 
+#include "daemon/api/paging.hpp"
+#include "daemon/api/views/members.hpp"
+#include "daemon/services.hpp"
+
 namespace weft::daemon {
 namespace {
 
-Response get_trends(Services& services, const Call& call) {
-  constexpr int64_t kMostSeries = 500;
-  call.allow_queries({"repository", "name", "pool", "q", "job", "limit", "after"});
-  const auto text = [&](std::string_view name) { return call.query(name).value_or(""); };
-  const TrendFilter filter{text("repository"), text("name"), text("pool"), text("q"),
-                           call.query_integer("job", 0, 1, INT64_MAX)};
-  Page page = page_of(call, 100);
-  page.limit = std::min(page.limit, kMostSeries);
-  return json_response(trend_list(services, filter, page));
+Json point_place(const TrendPoint& point) {
+  return {{"job", point.key.job}, {"attempt", point.key.attempt}, {"run", point.run}, {"commit", shown(point.commit)}};
 }
 
-Response get_trend(Services& services, const Call& call) {
-  return json_response(trend_view(services, call.id(), call.query_integer("limit", 200, 1, 10'000)));
+Json shift_view(const Trend::Shift& shift) {
+  Json view = point_place(shift.first);
+  add_members(view, {{"before_seconds", shift.before_seconds}, {"after_seconds", shift.after_seconds}});
+  return view;
+}
+
+Json point_view(const TrendPoint& point, const PoolConfig* pool) {
+  Json view = point_place(point);
+  add_members(view, {{"started_at", shown(point.started_at)},
+                     {"state", to_string(point.state)},
+                     {"cause", shown(point.cause)},
+                     {"clean", point.clean},
+                     {"seconds", point.seconds},
+                     {"queue_seconds", point.queue_seconds},
+                     {"bytes", or_null(point.bytes)},
+                     {"price", or_null(price_of(point.leased_seconds, pool))}});
+  return view;
+}
+
+Json series_view(const Series& series, const std::vector<TrendPoint>& points, const Trend& trend,
+                 const PoolConfig* pool) {
+  Json seconds;
+  if (const auto& spread = trend.seconds)
+    seconds = {{"low", spread->low}, {"median", spread->median}, {"high", spread->high}};
+  return object_of({{"id", series.id},
+                    {"repository", shown(series.repository)},
+                    {"spec", series.spec},
+                    {"task", series.task},
+                    {"matrix", values_to_json(series.matrix)},
+                    {"pool", series.pool},
+                    {"params", values_to_json(series.params)},
+                    {"imported", series.imported},
+                    {"name", points.empty() ? series.task : points.back().name},
+                    {"shifts", list_of(trend.shifts, shift_view)},
+                    {"seconds", seconds},
+                    {"bytes", or_null(trend.bytes)},
+                    {"price", or_null(trend.price)},
+                    {"cap_seconds", pool != nullptr && pool->cap ? shown(*pool->cap) : Json()},
+                    {"headroom", or_null(trend.headroom)},
+                    {"attempts", points.size()},
+                    {"retry_rate", or_null(trend.retry_rate)},
+                    {"failure_rate", or_null(trend.failure_rate)},
+                    {"causes", trend.causes},
+                    {"queue_seconds", or_null(trend.queue_seconds)}});
+}
+
+Response get_trends(Services& services, Call& call) {
+  constexpr int64_t kMostSeries = 500;
+  constexpr int64_t kListedAttempts = 60;
+  call.allow_queries({"repository", "name", "pool", "q", "job", "limit", "after"});
+  const auto text = [&](std::string_view name) { return call.query(name).value_or(""); };
+  const TrendFilter filter{.repository = text("repository"),
+                           .spec = text("name"),
+                           .pool = text("pool"),
+                           .text = text("q"),
+                           .job = call.query_integer("job", 0, 1, INT64_MAX)};
+  Page page = page_of(call, 100);
+  page.limit = std::min(page.limit, kMostSeries);
+  // Series are ranked, so a page is named by its position.
+  const int64_t skipped = page.after.value_or(0);
+  const auto database = services.store.read();
+  auto listed = list_series(*database, filter, skipped, page.to_read());
+  const bool has_more = !page.cut(listed).is_null();
+  const auto view = [&](const Series& series) {
+    const PoolConfig* pool = services.config.find_pool(series.pool);
+    const auto points = newest_points(*database, series.id, kListedAttempts);
+    const Trend trend = sum_up(points, pool);
+    Json summary = series_view(series, points, trend, pool);
+    summary["recent_seconds"] = trend.clean_seconds;
+    return summary;
+  };
+  return json_response(
+      object_of({{"series", list_of(listed, view)}, {"next", has_more ? Json(skipped + page.limit) : Json()}}));
+}
+
+Response get_trend(Services& services, Call& call) {
+  const int64_t length = call.query_integer("limit", 200, 1, 10'000);
+  const auto database = services.store.read();
+  const Series series = require_series(*database, call.id());
+  const PoolConfig* pool = services.config.find_pool(series.pool);
+  const auto points = newest_points(*database, series.id, length);
+  Json view = series_view(series, points, sum_up(points, pool), pool);
+  view["points"] = list_of(points, [&](const TrendPoint& point) { return point_view(point, pool); });
+  return json_response(view);
 }
 
 }  // namespace
 
 void add_trends_routes(Routes& routes, Services& services) {
-  routes.push_back({"GET", "/api/v1/trends", Scope::read, [&](Call& call) { return get_trends(services, call); }});
-  routes.push_back({"GET", "/api/v1/trends/{id}", Scope::read, [&](Call& call) { return get_trend(services, call); }});
+  const auto with = [&](auto handler) { return std::bind_front(handler, std::ref(services)); };
+  routes.push_back({"GET", "/api/v1/trends", Scope::read, with(get_trends), Crew::report});
+  routes.push_back({"GET", "/api/v1/trends/{id}", Scope::read, with(get_trend), Crew::report});
 }
 
 }  // namespace weft::daemon

@@ -1,7 +1,7 @@
 #include "common/crypto.hpp"
 #include "common/text.hpp"
 #include "daemon/api/router.hpp"
-#include "daemon/github/approvals.hpp"
+#include "daemon/services.hpp"
 #include "runners/pools/provider/credential.hpp"
 
 namespace weft::daemon {
@@ -23,7 +23,7 @@ void take_delivery(Services& services, const std::string& event, const Json& pay
   if (event == "workflow_job")
     services.pools.changed(std::to_string(member_or<int64_t>(part("workflow_job"), "run_id", 0)));
   if (event != "issue_comment" || !part("issue").contains("pull_request") || payload.at("action") != "created") return;
-  apply_comment(services, part("repository").at("full_name"), part("issue").at("number"), part("comment"));
+  services.approvals.apply({part("repository").at("full_name"), part("issue").at("number")}, part("comment"));
 }
 
 Response post_webhook(Services& services, Call& call) {
@@ -39,7 +39,7 @@ Response post_webhook(Services& services, Call& call) {
 
 void add_webhooks_routes(Routes& routes, Services& services) {
   routes.push_back({"POST", "/api/v1/webhooks/github", Scope::anyone,
-                    [&](Call& call) { return post_webhook(services, call); }, 2 << 20});
+                    [&](Call& call) { return post_webhook(services, call); }, Crew::provider, 2 << 20});
 }
 
 }  // namespace weft::daemon

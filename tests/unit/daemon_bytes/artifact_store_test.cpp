@@ -2,6 +2,7 @@
 
 #include <catch2/catch.hpp>
 
+#include "daemon/store/artifacts.hpp"
 #include "tests/unit/scratch_folder.hpp"
 
 namespace weft::daemon {
@@ -28,11 +29,11 @@ TEST_CASE_METHOD(StoredArtifacts, "an artifact is listed only once it is whole, 
   CHECK(artifacts->write(key, wheel.path, 6, 0, "abc") == 3);
   CHECK(artifacts->write(key, wheel.path, 6, 5, "f") == 3);
   CHECK(artifacts->write(key, wheel.path, 6, 2, "cdef") == 6);
-  CHECK(artifacts->list(key).empty());
+  CHECK(list_artifacts(*store.read(), key).empty());
   CHECK(artifacts->commit(key, {wheel}).empty());
   CHECK(artifacts->commit(key, {wheel}).empty());
   CHECK(artifacts->write(key, wheel.path, 6, 0, "XXXXXX") == 6);
-  CHECK(artifacts->list(key).size() == 1);
+  CHECK(list_artifacts(*store.read(), key).size() == 1);
   CHECK(read_file(artifacts->file(key, wheel.path)) == "abcdef");
 }
 
@@ -41,7 +42,7 @@ TEST_CASE_METHOD(StoredArtifacts, "a file with the wrong digest, or from before 
   artifacts->write(key, wheel.path, 6, 0, restarted ? "abcdef" : "abcXef");
   if (restarted) artifacts.emplace(folder.path / "artifacts", store, 100);
   CHECK(artifacts->commit(key, {wheel}) == std::vector{wheel.path});
-  CHECK(artifacts->list(key).empty());
+  CHECK(list_artifacts(*store.read(), key).empty());
   artifacts->write(key, wheel.path, 6, 0, "abcdef");
   CHECK(artifacts->commit(key, {wheel}).empty());
   CHECK(read_file(artifacts->file(key, wheel.path)) == "abcdef");

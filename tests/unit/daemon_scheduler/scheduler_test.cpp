@@ -14,6 +14,7 @@ struct Wanted {
   Duration estimate{0};
   std::vector<uint32_t> needs;
   matrix::JobRules rules{{"small"}};
+  Work work;
 };
 
 const PoolConfig kSmall{.name = "small", .sessions = 2, .cap = 4h, .runner = {4, 16}, .lease = 100h};
@@ -32,7 +33,7 @@ struct Rig {
       plan.sessions.resize(std::max<size_t>(plan.sessions.size(), job.lane + 1));
       plan.sessions[job.lane].jobs.push_back(plan.jobs.size());
       plan.jobs.push_back({.name = job.name,
-                           .work = std::make_shared<Work>(),
+                           .work = std::make_shared<Work>(job.work),
                            .rules = std::make_shared<matrix::JobRules>(job.rules),
                            .pool = job.rules.pools[0],
                            .estimate = job.estimate});
@@ -189,6 +190,34 @@ TEST_CASE("out of memory gets a fresh session if it began late, then each larger
   CHECK(rig.job(1).state == State::failed);
 }
 
+TEST_CASE("out of memory passes over a larger pool that lacks the job's secret") {
+  PoolConfig small = kSmall;
+  PoolConfig huge = kLarge;
+  huge.name = "huge";
+  small.secrets = {"KEY"};
+  huge.secrets = {"KEY"};
+  Rig rig({small, kLarge, huge});
+  rig.submit(1, {{.name = "hungry", .rules = {{"small", "large", "huge"}}, .work = {.secrets = {"KEY"}}}});
+  rig.take(1);
+  rig.finish(1, Cause::out_of_memory);
+  CHECK(rig.job(0).pool == "huge");
+}
+
+TEST_CASE("time in which the daemon could not listen does not count against a lease") {
+  PoolConfig pool = kSmall;
+  pool.lease = 3min;
+  Rig rig({pool});
+  rig.submit(1, {{"job"}});
+  rig.take(1);
+  rig.pass(1min);
+  rig.scheduler.set_time(rig.now += 1h);
+  rig.scheduler.excuse(1h);
+  rig.pass(119s);
+  CHECK(rig.states() == Names{"running"});
+  rig.pass(2s);
+  CHECK(rig.states() == Names{"queued"});
+}
+
 TEST_CASE("after its lease, an agent can neither report nor upload") {
   PoolConfig pool = kSmall;
   pool.lease = 3min;
@@ -202,7 +231,7 @@ TEST_CASE("after its lease, an agent can neither report nor upload") {
   CHECK(rig.states() == Names{"running"});
   CHECK_FALSE(rig.scheduler.carries(1, 100, 1));
   CHECK_FALSE(rig.scheduler.carries(1, 100, 2));
-  CHECK_THROWS_AS(rig.scheduler.heartbeat(1, 100, 1), Refusal);
+  CHECK_THROWS_AS(rig.scheduler.join(1, {.instance = "agent"}), Refusal);
 }
 
 TEST_CASE("a lost reply gives the same job again, not a second attempt") {

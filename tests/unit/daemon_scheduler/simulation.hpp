@@ -6,7 +6,9 @@
 #include <queue>
 #include <random>
 
-#include "daemon/scheduler/scheduler.hpp"
+#include "daemon/store/schedule.hpp"
+#include "daemon/store/sessions.hpp"
+#include "daemon/store/store.hpp"
 
 namespace weft::daemon::simulation {
 
@@ -17,6 +19,8 @@ struct Shape {
   int runners = 20;
   int runs = 10;
   int jobs_each = 100;
+  Store* store = nullptr;  ///< with one, every effect is stored and traced
+  double restarts = 0;     ///< the share of events after which the scheduler is made anew from the store
 };
 
 struct Outcome {
@@ -29,6 +33,8 @@ struct Outcome {
   std::map<Cause, int64_t> causes;
   Duration longest_first_wait{0};  ///< from a run's submission to its first job
   Duration simulated{0};
+  int restarts = 0;
+  std::vector<std::string> trace;
 };
 
 constexpr Duration kCap = 4h;
@@ -41,7 +47,7 @@ class World {
   explicit World(Shape shape) : shape_(shape), random_(shape.seed), scheduler_(pools(), {}, "sim", 0) {}
 
   Outcome play() {
-    for (int run = 1; run <= shape_.runs; ++run) after(between(0ms, 2h), [this, run] { submit(run); });
+    for (int run = 0; run < shape_.runs; ++run) after(between(0ms, 2h), [this] { submit(); });
     after(kTick, [this] { tick(); });
     while (!agenda_.empty() && outcome_.violations.empty()) {
       const auto event = agenda_.extract(agenda_.begin());
@@ -80,25 +86,34 @@ class World {
   void after(Duration delay, std::function<void()> event) { agenda_.emplace(now_ + delay, std::move(event)); }
 
   // Lanes of five builds, and a last job that needs the first lane.
-  void submit(RunId id) {
+  void submit() {
     matrix::Plan plan;
     const auto work = std::make_shared<Work>();
     const auto rules = std::make_shared<matrix::JobRules>(matrix::JobRules{{"cloud"}});
     for (uint32_t index = 0; std::cmp_less(index, shape_.jobs_each); ++index) {
-      plan.jobs.push_back(
-          {.work = work, .rules = rules, .pool = "cloud", .share = "all", .estimate = between(5min, 40min)});
+      plan.jobs.push_back({.name = std::to_string(index),
+                           .work = work,
+                           .rules = rules,
+                           .pool = "cloud",
+                           .share = "all",
+                           .estimate = between(5min, 40min)});
       if (index % 5 == 0) plan.sessions.push_back({"cloud"});
       plan.sessions.back().jobs.push_back(index);
     }
     plan.need_sets = {plan.sessions.front().jobs};
     plan.jobs.back().needs = {0};
     Run run = make_run(std::move(plan));
-    run.id = id;
-    run.first_job = id * shape_.jobs_each;
     run.retries_left = scheduler_.retry_budget(run.jobs.size());
+    if (shape_.store != nullptr) {
+      shape_.store->write([&](Database& database) { insert_run(database, run, {}, now_); }, Store::Sync::later);
+    } else {
+      run.id = ++last_run_;
+      run.first_job = run.id * shape_.jobs_each;
+    }
+    const RunId id = run.id;
     books_[id] = {now_, false, std::vector<State>(run.jobs.size(), State::queued)};
     scheduler_.add_run(std::move(run));
-    if (chance(0.05)) {
+    if (chance(0.1)) {
       after(between(1h, 3h), [this, id] {
         if (scheduler_.find_run(id) != nullptr) scheduler_.cancel(id, "by chance");
       });
@@ -117,6 +132,7 @@ class World {
 
   void arrive(SessionId id) {
     if (!is_live(id)) return;
+    if (chance(0.05)) return leave(id);
     scheduler_.join(id, {.instance = "agent"});
     open_[id] = now_;
     ask(id);
@@ -135,6 +151,8 @@ class World {
     protocol::Report report{.job = next.job->job, .attempt = next.job->attempt, .state = State::failed};
     if (takes > left) {
       report.cause = Cause::session_cap;
+    } else if (chance(0.01)) {
+      report.cause = Cause::out_of_memory;
     } else if (chance(0.03)) {
       report.retry = chance(0.7);
       report.cause = report.retry ? Cause::network : Cause::compile_error;
@@ -196,12 +214,39 @@ class World {
               "a run ended before its jobs");
       books_.erase(id);
     }
+    if (shape_.store != nullptr) store(effects);
     scheduler_.forget_ended(effects);
+    if (shape_.restarts > 0 && std::bernoulli_distribution(shape_.restarts)(restart_random_)) restart();
+  }
+
+  void store(const Effects& effects) {
+    if (effects.empty()) return;
+    shape_.store->write([&](Database& database) { save_effects(database, scheduler_, effects); }, Store::Sync::later);
+    const auto at = (now_ - kStart).count();
+    for (const auto& attempt : effects.attempts) {
+      outcome_.trace.push_back(fmt::format("{}: run {} job {} attempt {} in session {} is {}", at, attempt.run,
+                                           attempt.job, attempt.number, attempt.session,
+                                           to_string(attempt.report ? attempt.report->state : State::running)));
+    }
+    for (const auto& action : effects.actions) {
+      outcome_.trace.push_back(
+          fmt::format("{}: action {} on session {}", at, static_cast<int>(action.kind), action.session));
+    }
+  }
+
+  void restart() {
+    ++outcome_.restarts;
+    const auto database = shape_.store->read();
+    scheduler_ = Scheduler(pools(), {}, "sim", last_session_id(*database));
+    scheduler_.set_time(now_);
+    load_active_runs(*database, scheduler_);
   }
 
   Shape shape_;
   std::mt19937_64 random_;
+  std::mt19937_64 restart_random_{shape_.seed};  // apart, so that restarts change no other chance
   Scheduler scheduler_;
+  RunId last_run_ = 0;
   Time now_ = kStart;
   std::multimap<Time, std::function<void()>> agenda_;
   std::unordered_map<SessionId, Time> open_;  // with the runner's start, once it has one

@@ -1,4 +1,4 @@
-#include "daemon/runs/shares.hpp"
+#include "daemon/api/views/shares.hpp"
 
 #include <fmt/format.h>
 
@@ -40,10 +40,9 @@ std::span<const ProviderRow> github_part(std::span<const ProviderRow> rows, int6
 
 }  // namespace
 
-Json shares_view(Services& services, RunId id, const std::string& format, int64_t part) {
-  const auto run = load_run(*services.store.read(), id);
-  if (!run) throw ApiError(404, fmt::format("there is no run {} with a plan", id));
-  const std::vector<ProviderRow> rows = external_shares(services.config, *run);
+Json shares_view(const Config& config, const Run& run, const std::string& format, int64_t part) {
+  const RunId id = run.id;
+  const std::vector<ProviderRow> rows = external_shares(config, run);
   if (format == "github") return matrix::provider_matrix(github_part(rows, part), format, id);
   if (format != "json") return matrix::provider_matrix(rows, format, id);
   Json shares = Json::array();

@@ -3,20 +3,17 @@
 #include <vector>
 
 #include "daemon/config/config.hpp"
-#include "daemon/costs/cost_store.hpp"
+#include "daemon/store/runs.hpp"
 #include "dashboards/reports/observation.hpp"
 
 namespace weft::daemon {
 
 /// The ended attempts of one run, newest first. `param` is kept even if history is not kept by it.
-std::vector<reports::Observation> observe_run(Database& database, const Config& config, int64_t run,
+std::vector<reports::Observation> observe_run(Database& database, const Config& config, RunId run,
                                               const std::string& param = "");
 
 /// The same for the newest trusted runs in the scope, up to about 20,000 attempts.
 std::vector<reports::Observation> observe_history(Database& database, const Config& config, const RunScope& scope,
                                                   const std::string& param = "");
-
-/// 0 where no run in the scope has ended.
-int64_t newest_ended_run(Database& database, const RunScope& scope);
 
 }  // namespace weft::daemon

@@ -1,4 +1,4 @@
-#include "daemon/operation/serve.hpp"
+#include "daemon/serve.hpp"
 
 #include <malloc.h>
 #include <spdlog/sinks/stdout_sinks.h>
@@ -9,14 +9,13 @@
 
 #include "common/text.hpp"
 #include "daemon/api/dispatcher.hpp"
-#include "daemon/github/approvals.hpp"
+#include "daemon/api/route_list.hpp"
 #include "daemon/github/commit_status.hpp"
-#include "daemon/github/workflow_identity.hpp"
-#include "daemon/github/write_access.hpp"
 #include "daemon/http/server.hpp"
 #include "daemon/import/importer.hpp"
 #include "daemon/operation/data_folder.hpp"
 #include "daemon/operation/retention.hpp"
+#include "daemon/services.hpp"
 #include "runners/pools/pool.hpp"
 #include "runners/pools/provider/http.hpp"
 
@@ -103,26 +102,37 @@ void serve(Config config, const fs::path& data) {
        .certificate = config.certificate,
        .key = config.key,
        .body_limit = [&](const Request& request) { return dispatcher->body_limit(request); },
+       .crew = [&](const Request& request) { return dispatcher->crew(request); },
        .handle = [&](Request request, Reply reply) { dispatcher->handle(std::move(request), std::move(reply)); }});
   const std::string url = listening_url(config, server.port());
-  services.emplace(std::move(config), folder.path(), url,
-                   [&](std::function<void()> work, Duration delay) { server.post(std::move(work), delay); });
-  dispatcher.emplace(*services);
-  services->add_worker([&](const std::stop_token& stop) { enforce_retention(*services, stop); });
-  services->add_worker([&](const std::stop_token& stop) { run_imports(*services, stop); });
-  accept_workflow_identities(*services);
-  ask_github_for_write_access(*services);
-  publish_commit_statuses(*services);
-  watch_for_approvals(*services);
+  services.emplace(std::move(config), folder.path(), url, [&](Crew crew, std::function<void()> work, Duration delay) {
+    server.post(crew, std::move(work), delay);
+  });
+  dispatcher.emplace(all_routes(*services), DispatcherPeers{services->config, services->authenticator,
+                                                            services->changes, services->metrics, services->post});
+  Sweeper sweeper(services->config.retention, services->store, services->logs, services->artifacts);
+  CommitStatuses statuses(services->config.github, services->url, services->store, services->engine);
+  const ImportPeers importing{services->imports, services->store, services->logs};
   folder.publish(url, services->config.certificate);
-  services->start();
+
+  services->pools.start();
+  services->engine.start();
+  std::vector<std::jthread> chores;
+  chores.emplace_back([&](const std::stop_token& stop) { sweeper.sweep(stop); });
+  chores.emplace_back([&](const std::stop_token& stop) { run_imports(importing, services->changes, stop); });
+  chores.emplace_back([&](const std::stop_token& stop) { statuses.publish(stop); });
+  chores.emplace_back([&](const std::stop_token& stop) { services->approvals.poll(stop); });
   server.start();
   spdlog::info("weftd {} listens on {}; its token is in {}", WEFT_VERSION, url, (folder.path() / "token").string());
   int received = 0;
   sigwait(&signals, &received);
   pools::stop_http();
   server.stop();
-  services->stop();
+  for (auto& chore : chores) chore.request_stop();
+  chores.clear();
+  services->pools.stop();
+  services->engine.stop();
+  services->changes.clear();
   spdlog::info("stopped");
 }
 

@@ -1,4 +1,4 @@
-#include "daemon/logs/open_file.hpp"
+#include "daemon/base/open_file.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,0 +1,93 @@
+#include "daemon/runs/agents.hpp"
+
+#include <fmt/format.h>
+
+#include "daemon/access/permissions.hpp"
+
+namespace weft::daemon {
+
+protocol::Welcome Agents::join(const std::string& bearer, const protocol::Join& join) {
+  return join.session.empty() ? join_external(bearer, join) : join_started(bearer, join);
+}
+
+protocol::Welcome Agents::join_started(const std::string& bearer, const protocol::Join& join) {
+  const auto id = pools_.admit(join.session, bearer);
+  if (!id) throw Refusal(Refusal::Why::unauthenticated, "that session is over, or this is not its runner's token");
+  protocol::Welcome welcome;
+  engine_.apply([&](Scheduler& scheduler) { welcome = welcome_to(scheduler, *id, join); });
+  return welcome;
+}
+
+protocol::Welcome Agents::join_external(const std::string& bearer, const protocol::Join& join) {
+  const auto caller = authenticator_.identify(bearer);
+  if (!caller || (caller->scope != Scope::submit && caller->scope != Scope::admin)) {
+    throw Refusal(Refusal::Why::unauthenticated,
+                  "an agent of an external pool needs a token of scope submit, or its workflow's OIDC token");
+  }
+  protocol::Welcome welcome;
+  const bool found = engine_.apply_to_run(join.run, [&](Scheduler& scheduler) {
+    const Run& run = *scheduler.find_run(join.run);
+    require_repository(*caller, run.repository);
+    if (join.share >= 0 && join.share < std::ssize(run.lanes)) {
+      if (const PoolConfig* pool = scheduler.find_pool(run.lanes[join.share].pool)) require_pool(*caller, *pool);
+    }
+    welcome = welcome_to(scheduler, scheduler.open_external(join), join);
+  });
+  if (!found) throw Refusal(Refusal::Why::not_found, fmt::format("there is no run {}", join.run));
+  return welcome;
+}
+
+protocol::Welcome Agents::welcome_to(Scheduler& scheduler, SessionId id, const protocol::Join& join) {
+  protocol::Welcome welcome = scheduler.join(id, join);
+  const Session& session = *scheduler.find_session(id);
+  welcome.source = source_for(*scheduler.find_pool(session.pool), welcome.source);
+  welcome.token = authenticator_.session_token(id);
+  return welcome;
+}
+
+Agents::Next Agents::next(const Caller& agent, const Handover& handover) {
+  if (const auto& report = handover.finished; report && carries(agent, {report->job, report->attempt})) {
+    engine_.roster().add_samples({report->job, report->attempt}, handover.samples);
+  }
+  Next next;
+  engine_.apply([&](Scheduler& scheduler) {
+    if (handover.finished) scheduler.finish(agent.session, *handover.finished);
+    next = {scheduler.next(agent.session, handover.time_left, handover.leaving)};
+    if (!next.wait) return;
+    const Session& session = *scheduler.find_session(agent.session);
+    next.run = session.run;
+    next.patience = std::min<Duration>(std::chrono::seconds(20), scheduler.find_pool(session.pool)->lease / 4);
+  });
+  return next;
+}
+
+Roster::Post Agents::post_of(const Caller& agent) {
+  if (const auto post = engine_.roster().find(agent.session)) return *post;
+  throw Refusal(Refusal::Why::gone, fmt::format("session {} is over", agent.session));
+}
+
+void Agents::heartbeat(const Caller& agent, AttemptKey key, const std::vector<protocol::Sample>& samples,
+                       const Json& progress) {
+  const RunId run = post_of(agent).run;
+  engine_.roster().hear(agent.session, engine_.now());
+  if (!carries(agent, key)) return;
+  engine_.roster().add_samples(key, samples);
+  if (!engine_.feed().set_progress(key.job, progress)) return;
+  // The attempt may have ended meanwhile, and nothing else would remove its progress.
+  if (!carries(agent, key)) engine_.feed().set_progress(key.job, nullptr);
+  engine_.feed().touch(run, key.job);
+  changes_.notify(run_topic(run));
+}
+
+bool Agents::carries(const Caller& agent, AttemptKey key) {
+  const auto post = engine_.roster().find(agent.session);
+  return post && key.job != 0 && post->attempt == key;
+}
+
+void Agents::require_carried(const Caller& agent, AttemptKey key) {
+  if (carries(agent, key)) return;
+  throw Refusal(Refusal::Why::gone,
+                fmt::format("session {} does not carry attempt {} of job {}", agent.session, key.attempt, key.job));
+}
+
+}  // namespace weft::daemon

@@ -1,0 +1,84 @@
+#include "daemon/store/trends.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "daemon/base/refusal.hpp"
+
+namespace weft::daemon {
+namespace {
+
+constexpr std::chrono::days kActiveFor(30);
+
+// The longest of a series' last three attempts ranks it, so that one early failure does not hide a long job.
+constexpr std::string_view kMatchingSeries = R"(
+  SELECT * FROM series s
+  WHERE ?1 IN ('', repository) AND ?2 IN ('', spec) AND ?3 IN ('', pool)
+    AND (?4 = '' OR instr(lower(task || coalesce((SELECT group_concat('-' || value, '') FROM json_each(matrix)), '')),
+                          lower(?4)))
+    AND (?5 = 0 OR id IN (SELECT series FROM attempts WHERE job = ?5))
+  ORDER BY EXISTS (SELECT 1 FROM attempts WHERE series = s.id AND started_at > ?6) DESC,
+           (SELECT max(seconds) FROM (SELECT seconds FROM attempts WHERE series = s.id ORDER BY started_at DESC LIMIT 3))
+             DESC, id
+  LIMIT ?7 OFFSET ?8)";
+
+constexpr std::string_view kNewestPoints = R"(
+  SELECT a.job, a.number, j.run, j.name, r.commit_id, a.started_at, a.state, a.cause, a.clean, a.seconds,
+         a.seconds + coalesce(a.setup_seconds, 0) AS leased_seconds,
+         max(a.started_at - a.queued_at, 0) / 1000.0 AS queue_seconds,
+         coalesce((SELECT sum(size) FROM artifacts f WHERE f.job = a.job AND f.attempt = a.number), a.expired_bytes)
+           AS bytes
+  FROM attempts a JOIN jobs j ON j.id = a.job JOIN runs r ON r.id = j.run
+  WHERE a.series = ? ORDER BY a.started_at DESC LIMIT ?)";
+
+Series read_series(const Rows& row) {
+  const SeriesKey key{.repository = row.text("repository"),
+                      .spec = row.text("spec"),
+                      .task = row.text("task"),
+                      .matrix = row.values("matrix"),
+                      .pool = row.text("pool"),
+                      .params = row.values("params"),
+                      .imported = row.boolean("imported")};
+  return {key, row.integer("id")};
+}
+
+TrendPoint read_point(const Rows& row) {
+  TrendPoint point{.key = {row.integer("job"), static_cast<int>(row.integer("number"))},
+                   .run = row.integer("run"),
+                   .name = row.text("name"),
+                   .commit = row.text("commit_id"),
+                   .started_at = *row.time("started_at"),
+                   .state = row.state("state"),
+                   .cause = row.cause("cause"),
+                   .clean = row.boolean("clean"),
+                   .seconds = row.real("seconds"),
+                   .leased_seconds = row.real("leased_seconds"),
+                   .queue_seconds = row.real("queue_seconds")};
+  // A failed attempt's artifacts are whatever it had got to.
+  if (point.clean) point.bytes = row.optional_real("bytes");
+  return point;
+}
+
+}  // namespace
+
+std::vector<Series> list_series(Database& database, const TrendFilter& filter, int64_t skipped, int64_t most) {
+  return database
+      .query(kMatchingSeries, filter.repository, filter.spec, filter.pool, filter.text, filter.job,
+             wall_clock() - kActiveFor, most, skipped)
+      .all(read_series);
+}
+
+Series require_series(Database& database, int64_t id) {
+  Rows row = database.query("SELECT * FROM series WHERE id = ?", id);
+  if (row.next()) return read_series(row);
+  throw Refusal(Refusal::Why::not_found, fmt::format("there is no series {}; /api/v1/trends lists them", id));
+}
+
+std::vector<TrendPoint> newest_points(Database& database, int64_t series, int64_t most) {
+  auto points = database.query(kNewestPoints, series, most).all(read_point);
+  std::ranges::reverse(points);
+  return points;
+}
+
+}  // namespace weft::daemon
