@@ -7,6 +7,7 @@
 
 #include "common/text.hpp"
 #include "daemon/operation/backup.hpp"
+#include "daemon/operation/check.hpp"
 #include "daemon/operation/data_folder.hpp"
 #include "daemon/serve.hpp"
 
@@ -18,6 +19,11 @@ constexpr std::string_view kHelp =
 
 Usage: weftd [OPTIONS]
        weftd backup FOLDER [OPTIONS]
+       weftd check [FOLDER] [OPTIONS]
+
+Commands:
+  backup FOLDER       Copy the data folder to a new one, also while it is in use
+  check [FOLDER]      Read the data folder or a backup through, and list what is damaged
 
 Options:
   --config FILE       Pools and settings (default: one local pool)
@@ -31,6 +37,7 @@ Options:
 Examples:
   weftd --config weftd.yml --data /var/lib/weft
   weftd backup /backups/weft-monday --data /var/lib/weft
+  weftd check /backups/weft-monday
 )";
 
 constexpr std::array<option, 8> kOptions{{{"config", required_argument, nullptr, 'c'},
@@ -60,6 +67,26 @@ void check(const Config& config) {
   fmt::print("the configuration is valid, with {}\n", counted(config.pools.size(), "pool"));
 }
 
+void read_through(const fs::path& data) {
+  const auto print = [](const std::string& damage) { fmt::print("{}\n", display_text(damage)); };
+  const CheckedCounts counts = check_data(data, ArtifactFiles::Depth::digest, print);
+  const std::string read = fmt::format("{}, {} and {}", counted(counts.runs, "run"), counted(counts.logs, "log"),
+                                       counted(counts.artifacts, "artifact"));
+  if (counts.damaged > 0) throw std::runtime_error(fmt::format("{} in {}", counted(counts.damaged, "fault"), read));
+  fmt::print("nothing is damaged in {}\n", read);
+}
+
+// A copy of damaged data is better than none, so it stays; but nobody must take it for whole.
+void make_backup(const fs::path& data, const fs::path& target) {
+  back_up(data, target);
+  const auto print = [](const std::string& damage) { fmt::print(stderr, "weftd: {}\n", display_text(damage)); };
+  if (const int64_t damaged = check_data(target, ArtifactFiles::Depth::size, print).damaged; damaged > 0) {
+    throw std::runtime_error(fmt::format("{} was made, and has {}; run `weftd check` on the original", target.string(),
+                                         counted(damaged, "fault")));
+  }
+  fmt::print("backed up; to restore, run: weftd --data {}\n", target.string());
+}
+
 void run(int argc, char** argv) {
   auto given = read_options(argc, argv);
   const std::vector<std::string> words(argv + optind, argv + argc);
@@ -69,12 +96,15 @@ void run(int argc, char** argv) {
   if (given.contains('l')) config.listen = parse_address(given['l'], {"--listen"});
   if (given.contains('p')) config.behind_proxy = true;
   if (given.contains('k')) return check(config);
+  const bool checks = !words.empty() && words[0] == "check";
+  if (checks && words.size() > 2) throw InputError("check takes one folder: weftd check FOLDER");
+  if (checks && words.size() == 2) return read_through(words[1]);
   const fs::path data = given.contains('d') ? fs::path(given['d']) : config.data ? *config.data : default_data_folder();
   if (words.empty()) return serve(std::move(config), data);
+  if (checks) return read_through(data);
   if (words[0] != "backup") throw InputError("there is no command " + quote(words[0]) + "; see `weftd --help`");
   if (words.size() != 2) throw InputError("backup takes one new folder: weftd backup FOLDER --data DIR");
-  back_up(data, words[1]);
-  fmt::print("backed up; to restore, run: weftd --data {}\n", words[1]);
+  make_backup(data, words[1]);
 }
 
 }  // namespace

@@ -110,7 +110,8 @@ void serve(Config config, const fs::path& data) {
   });
   dispatcher.emplace(all_routes(*services), DispatcherPeers{services->config, services->authenticator,
                                                             services->changes, services->metrics, services->post});
-  Sweeper sweeper(services->config.retention, services->store, services->logs, services->artifacts);
+  Sweeper sweeper(services->config.retention, services->data, services->store, services->logs,
+                  services->artifacts.files());
   CommitStatuses statuses(services->config.github, services->url, services->store, services->engine);
   const ImportPeers importing{services->imports, services->store, services->logs};
   folder.publish(url, services->config.certificate);
@@ -122,6 +123,7 @@ void serve(Config config, const fs::path& data) {
   chores.emplace_back([&](const std::stop_token& stop) { run_imports(importing, services->changes, stop); });
   chores.emplace_back([&](const std::stop_token& stop) { statuses.publish(stop); });
   chores.emplace_back([&](const std::stop_token& stop) { services->approvals.poll(stop); });
+  chores.emplace_back([&](const std::stop_token& stop) { services->health.watch(stop); });
   server.start();
   spdlog::info("weftd {} listens on {}; its token is in {}", WEFT_VERSION, url, (folder.path() / "token").string());
   int received = 0;

@@ -14,18 +14,19 @@ Services::Services(Config settings, fs::path folder, const std::string& own_url,
       write_access(github_write_access(config.github)),
       store(data / kDatabaseFile),
       authenticator(data, store),
-      logs(data / "logs", config.limits.log),
+      logs(data / "logs", config.limits.log, [this](AttemptKey key) { return stamp_of_attempt(*store.read(), key); }),
       artifacts(data / "artifacts", store, config.limits.artifacts),
-      engine(config.pools, config.retries, store, changes),
+      engine(config.pools, config.retries, store, logs, changes),
       pools(config, data, url, {engine, authenticator, logs}),
-      agents(engine, pools, authenticator, changes),
-      inputs(engine, store, artifacts),
+      agents(engine, store, pools, authenticator, changes),
+      inputs(engine, store, artifacts.files()),
       submitter(config, store, engine, write_access),
-      control(config, store, engine),
+      control(config, store, engine, inputs),
       executions(store, write_access),
       approvals(config.github, store, engine, changes, write_access),
       imports(config, data, store, changes),
-      metrics(config, data, engine) {
+      metrics(config, data, engine),
+      health(config, data, store, engine, pools) {
   authenticator.add_verifier(workflow_verifier(config));
 }
 

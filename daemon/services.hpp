@@ -2,10 +2,12 @@
 
 #include <string>
 
+#include "daemon/artifacts/artifact_store.hpp"
 #include "daemon/github/approvals.hpp"
 #include "daemon/http/message.hpp"
 #include "daemon/import/orders.hpp"
 #include "daemon/logs/log_store.hpp"
+#include "daemon/operation/health.hpp"
 #include "daemon/operation/metrics.hpp"
 #include "daemon/runs/agents.hpp"
 #include "daemon/runs/control.hpp"
@@ -42,6 +44,7 @@ struct Services {
   Approvals approvals;
   ImportOrders imports;
   Metrics metrics;
+  Health health;
 };
 
 }  // namespace weft::daemon

@@ -5,6 +5,7 @@
 #include "common/crypto.hpp"
 #include "common/text.hpp"
 #include "daemon/base/refusal.hpp"
+#include "daemon/store/sessions.hpp"
 
 namespace weft::daemon {
 namespace {
@@ -46,17 +47,23 @@ std::string Authenticator::sign(const std::string& text) const { return hmac_sha
 
 std::string Authenticator::launch_token(const std::string& key) const { return "wfl_" + sign("launch " + key); }
 
-std::string Authenticator::session_token(int64_t session) const {
-  const std::string name = std::string(kSessionPrefix) + std::to_string(session);
+std::string Authenticator::session_token(int64_t session, const std::string& key) const {
+  const std::string name = std::string(kSessionPrefix) + std::to_string(session) + "_" + key;
   return name + "_" + sign(name);
 }
 
+// wfs_ID_KEY_SIGNATURE, or without the key from an agent that has outlived an upgrade.
+std::optional<Caller> Authenticator::identify_agent(const std::string& bearer) {
+  const auto parts = split(bearer, '_');
+  const auto session = parse_integer(parts[1]);
+  if (!session || !same_secret(parts.back(), sign(bearer.substr(0, bearer.rfind('_'))))) return std::nullopt;
+  const auto key = parts.size() == 4 ? parts[2] : key_for_bare_token(*store_.read(), *session);
+  if (!key) return std::nullopt;
+  return Caller{.scope = Scope::agent, .name = "agent", .session = *session, .session_key = *key};
+}
+
 std::optional<Caller> Authenticator::identify(const std::string& bearer) {
-  if (bearer.starts_with(kSessionPrefix)) {
-    const auto session = parse_integer(split(bearer, '_')[1]);
-    if (!session || !same_secret(bearer, session_token(*session))) return std::nullopt;
-    return Caller{.scope = Scope::agent, .name = "agent", .session = *session};
-  }
+  if (bearer.starts_with(kSessionPrefix)) return identify_agent(bearer);
   if (same_secret(bearer, admin_token_)) return Caller{.scope = Scope::admin, .name = "admin"};
   if (bearer.starts_with(kNamedPrefix)) {
     const auto token = token_with_digest(*store_.read(), sha256_hex(bearer));
@@ -120,8 +127,14 @@ std::optional<std::string> Authenticator::redeem(const std::string& code) {
   } else if (grant.name != "admin") {
     return std::nullopt;
   }
-  grant.name += ":browser-" + random_hex(4);
+  grant.name += kBrowserMark + random_hex(4);
   return issue(grant, expires_at);
+}
+
+bool Authenticator::sign_out(const Caller& caller) {
+  if (caller.name.find(kBrowserMark) == std::string::npos) return false;
+  revoke(caller.name);
+  return true;
 }
 
 }  // namespace weft::daemon

@@ -33,12 +33,15 @@ class Authenticator {
   /// For one browser sign-in within a minute, as this caller.
   std::string login_code(const Caller& caller);
   std::optional<std::string> redeem(const std::string& code);
+  /// Revokes the caller's token if it came from a sign-in, and says whether it did.
+  bool sign_out(const Caller& caller);
 
   /// Lets an agent join that session, and nothing else.
   std::string launch_token(const std::string& key) const;
-  std::string session_token(int64_t session) const;
+  std::string session_token(int64_t session, const std::string& key) const;
 
  private:
+  std::optional<Caller> identify_agent(const std::string& bearer);
   std::string sign(const std::string& text) const;
 
   Store& store_;

@@ -15,6 +15,9 @@ enum class Scope {
   agent,  ///< a session's token, which is good for nothing else
 };
 
+/// Stands between the name of a token and that of a browser which was signed in with it.
+constexpr const char* kBrowserMark = ":browser-";
+
 /// Who sent a request, as far as it was verified.
 struct Caller {
   Scope scope = Scope::anyone;
@@ -22,7 +25,9 @@ struct Caller {
   /// For scope submit: where it may act. "*" is any repository, and any pool that is not local.
   std::vector<std::string> repositories;
   std::vector<std::string> pools;
-  int64_t session = 0;  ///< for scope agent
+  /// For scope agent. After a restore the id may be another session's, and the key never is.
+  int64_t session = 0;
+  std::string session_key;
   /// From a workflow's OIDC token; empty otherwise.
   std::string workflow_repository;
   std::string workflow_actor;

@@ -30,17 +30,26 @@ class LogBody final : public BodyStream, public std::enable_shared_from_this<Log
       // The last bytes may have come between the read and the end.
       piece = peers_.logs.read(key, reading_.offset);
     }
-    // A removed log reads as empty, which must not pass for its end.
-    if (piece.bytes.empty()) refuse_if_expired(*peers_.store.read(), reading_.key);
+    if (piece.bytes.empty()) require_true_end();
     deliver(take(std::move(piece)));
   }
 
  private:
+  // A log that was removed or cut reads as empty, which must not pass for its end.
+  void require_true_end() {
+    const auto database = peers_.store.read();
+    refuse_if_expired(*database, reading_.key);
+    if (reading_.offset >= files_of_attempt(*database, reading_.key).log_bytes.value_or(0)) return;
+    throw std::runtime_error(fmt::format("the log of job {} has been cut", reading_.key.job));
+  }
+
   std::string take(LogPiece piece) {
     if (piece.bytes.empty()) return "";
     const int64_t missing = piece.offset - reading_.offset;
     if (missing > 0 && !reading_.bridge_gap) return "";
     reading_.offset = piece.offset;
+    if (missing > 0 && missing == piece.offset)
+      return fmt::format("weft: the first {} bytes of this log are missing\n", missing);
     if (missing > 0)
       return fmt::format("\nweft: {} bytes were dropped here, since the log passed its size limit\n", missing);
     piece.bytes.resize(std::min(std::ssize(piece.bytes), reading_.end - reading_.offset));
@@ -68,16 +77,18 @@ class LogBody final : public BodyStream, public std::enable_shared_from_this<Log
 
 }  // namespace
 
-void store_or_refuse(const std::function<void()>& store) {
+void store_or_refuse(Health& health, const std::function<void()>& store) {
   try {
     store();
+    health.note_upload(std::nullopt);
   } catch (const std::system_error& error) {
     spdlog::error("{}", display_text(error.what()));
+    health.note_upload(error.code().message());
     throw ApiError(507, fmt::format("the daemon cannot store this for now: {}", error.code().message()));
   }
 }
 
-int64_t receive_log(LogStore& logs, Changes& changes, const Call& call, AttemptKey key) {
+int64_t receive_log(LogStore& logs, Changes& changes, Health& health, const Call& call, AttemptKey key) {
   const int64_t offset = call.query_integer("offset", 0, 0, INT64_MAX / 2);
   const std::string encoding = lower(call.header("content-encoding").value_or("identity"));
   if (encoding != "identity" && encoding != "zstd") {
@@ -85,7 +96,8 @@ int64_t receive_log(LogStore& logs, Changes& changes, const Call& call, AttemptK
   }
   const std::string& body = call.request.body;
   int64_t size = 0;
-  store_or_refuse([&] {
+  store_or_refuse(health, [&] {
+    if (call.query("patched") == "1") logs.mark_patched(key);
     size = encoding == "zstd" ? logs.append_frame(key, offset, body, call.query_integer("lines", -1, 0, INT64_MAX))
                               : logs.append(key, offset, body);
     changes.notify(log_topic(key.job));

@@ -6,6 +6,7 @@
 #include "daemon/api/router.hpp"
 #include "daemon/engine/changes.hpp"
 #include "daemon/logs/log_store.hpp"
+#include "daemon/operation/health.hpp"
 #include "daemon/store/store.hpp"
 
 /// A log's bytes on their way in and out of the daemon.
@@ -16,10 +17,10 @@ constexpr size_t kLogUploadLimit = kLogFrameBytes + (16 << 10);
 
 /// Stores the call's body at `?offset=`, as one zstd frame with `?lines=` if its Content-Encoding says so, and syncs
 /// the log for `?end=1`. Returns the log's size, from which the sender goes on.
-int64_t receive_log(LogStore& logs, Changes& changes, const Call& call, AttemptKey key);
+int64_t receive_log(LogStore& logs, Changes& changes, Health& health, const Call& call, AttemptKey key);
 
 /// Turns a failure of the disk into ApiError 507, which a sender answers by trying again.
-void store_or_refuse(const std::function<void()>& store);
+void store_or_refuse(Health& health, const std::function<void()>& store);
 
 struct LogReading {
   AttemptKey key;

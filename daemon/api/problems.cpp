@@ -55,7 +55,7 @@ Response response_to_exception(const Request& request) {
         422, fmt::format("a member of the request body is missing or of the wrong type: {}; see /api/v1/openapi.json",
                          message.substr(message.find(' ') + 1)));
   } catch (const DamagedStore& error) {
-    return own_fault(request, error, 500, "the daemon's database is damaged; its log says where");
+    return own_fault(request, error, 500, "the daemon's database is damaged; its log and `weftd check` say where");
   } catch (const StoreError& error) {
     return own_fault(request, error, 503, fmt::format("{}; check the space in the daemon's data folder", error.what()));
   } catch (const std::exception& error) {

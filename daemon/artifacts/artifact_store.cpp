@@ -9,17 +9,7 @@
 namespace weft::daemon {
 
 ArtifactStore::ArtifactStore(fs::path folder, Store& store, int64_t limit)
-    : folder_(std::move(folder)), store_(store), limit_(limit) {
-  fs::create_directories(folder_);
-}
-
-fs::path ArtifactStore::folder_of(AttemptKey key) const {
-  return folder_ / fmt::format("{}/{}-{}", key.job / 1000, key.job, key.attempt);
-}
-
-fs::path ArtifactStore::file(AttemptKey key, const std::string& path) const {
-  return folder_of(key) / sha256_hex(path);
-}
+    : files_(std::move(folder)), store_(store), limit_(limit) {}
 
 std::shared_ptr<ArtifactStore::Uploads> ArtifactStore::uploads(AttemptKey key) {
   const auto now = std::chrono::steady_clock::now();
@@ -28,7 +18,7 @@ std::shared_ptr<ArtifactStore::Uploads> ArtifactStore::uploads(AttemptKey key) {
   if (found == uploads_.end()) {
     std::erase_if(uploads_, [&](const auto& pair) { return now - pair.second->used > std::chrono::minutes(30); });
     found = uploads_.emplace(key, std::make_shared<Uploads>()).first;
-    found->second->bytes = bytes_on_disk(key);
+    found->second->bytes = files_.bytes_on_disk(key);
   }
   found->second->used = now;
   return found->second;
@@ -40,17 +30,20 @@ int64_t ArtifactStore::write(AttemptKey key, const std::string& path, int64_t si
   if (offset > size - std::ssize(bytes)) throw InputError(fmt::format("a piece of {} ends past its size", quote(path)));
   const auto attempt = uploads(key);
   const std::lock_guard lock(attempt->mutex);
+  const fs::path file = files_.file(key, path);
   if (!attempt->files.contains(path)) {
     if (const auto listed = find(key, path)) return listed->size;
     if (attempt->files.size() >= kMostArtifacts)
       throw InputError(fmt::format("a job may keep {} files", kMostArtifacts));
     // What a stopped daemon left has no digest, so it is sent again.
-    if (fs::exists(file(key, path))) {
-      attempt->bytes -= static_cast<int64_t>(fs::file_size(file(key, path)));
-      fs::remove(file(key, path));
-    }
+    attempt->bytes -= size_on_disk(file);
+    fs::remove(file);
   }
   Upload& upload = attempt->files[path];
+  if (size_on_disk(file) < upload.size) {
+    attempt->bytes -= upload.size;
+    upload = {};
+  }
   if (size - upload.size > limit_ - attempt->bytes) {
     throw InputError(fmt::format(
         "{} ({}) takes this job's artifacts past the limit of {}; keep less, or raise the limit in weftd.yml",
@@ -59,7 +52,7 @@ int64_t ArtifactStore::write(AttemptKey key, const std::string& path, int64_t si
   const int64_t known = upload.size - offset;
   if (known < 0 || known >= std::ssize(bytes)) return upload.size;
   bytes.remove_prefix(known);
-  OpenFile(file(key, path), OpenFile::Mode::write).write_end(upload.size, {}, bytes);
+  OpenFile(file, OpenFile::Mode::write).write_end(upload.size, {}, bytes);
   upload.digest.add(bytes);
   upload.size += std::ssize(bytes);
   attempt->bytes += std::ssize(bytes);
@@ -75,14 +68,18 @@ std::vector<std::string> ArtifactStore::commit(AttemptKey key, const std::vector
     auto sent = attempt->files.extract(artifact.path);
     if (!sent && find(key, artifact.path)) continue;
     Upload upload = sent ? sent.mapped() : Upload();
-    if (upload.size != artifact.size || upload.digest.hex() != artifact.sha256) {
+    const bool arrived = upload.size == artifact.size && upload.digest.hex() == artifact.sha256;
+    if (!arrived || !files_.damage(key, artifact, ArtifactFiles::Depth::size).empty()) {
       refused.push_back(artifact.path);
       continue;
     }
-    if (artifact.size > 0) OpenFile(file(key, artifact.path), OpenFile::Mode::read).sync();
+    if (artifact.size > 0) {
+      OpenFile(files_.file(key, artifact.path), OpenFile::Mode::read).sync();
+      files_.mark_whole(key, artifact);
+    }
     whole.push_back(artifact);
   }
-  if (fs::exists(folder_of(key))) sync_folders(folder_of(key), folder_);
+  if (fs::exists(files_.folder_of(key))) sync_folders(files_.folder_of(key), files_.top());
   store_.write([&](Database& database) {
     for (const auto& artifact : whole) insert_artifact(database, key, artifact);
     if (count_artifacts(database, key) > static_cast<int64_t>(kMostArtifacts))
@@ -93,18 +90,6 @@ std::vector<std::string> ArtifactStore::commit(AttemptKey key, const std::vector
 
 std::optional<Artifact> ArtifactStore::find(AttemptKey key, const std::string& path) {
   return find_artifact(*store_.read(), key, path);
-}
-
-void ArtifactStore::remove_files(AttemptKey key) { fs::remove_all(folder_of(key)); }
-
-int64_t ArtifactStore::bytes_on_disk(AttemptKey key) const {
-  int64_t total = 0;
-  std::error_code missing;
-  for (const auto& entry : fs::directory_iterator(folder_of(key), missing)) {
-    const auto size = entry.file_size(missing);
-    if (!missing) total += static_cast<int64_t>(size);
-  }
-  return total;
 }
 
 }  // namespace weft::daemon

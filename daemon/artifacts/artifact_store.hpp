@@ -9,7 +9,7 @@
 
 #include "common/artifact.hpp"
 #include "common/crypto.hpp"
-#include "daemon/base/ids.hpp"
+#include "daemon/artifacts/artifact_files.hpp"
 #include "daemon/store/store.hpp"
 
 namespace weft::daemon {
@@ -29,12 +29,7 @@ class ArtifactStore {
   std::vector<std::string> commit(AttemptKey key, const std::vector<Artifact>& artifacts);
 
   std::optional<Artifact> find(AttemptKey key, const std::string& path);
-  /// Where the bytes of a listed artifact are. An empty one has no file.
-  fs::path file(AttemptKey key, const std::string& path) const;
-
-  /// Once they are no longer listed.
-  void remove_files(AttemptKey key);
-  int64_t bytes_on_disk(AttemptKey key) const;
+  ArtifactFiles& files() { return files_; }
 
  private:
   /// The digest is kept up while pieces arrive, so that no request has to read a large file.
@@ -50,9 +45,8 @@ class ArtifactStore {
   };
 
   std::shared_ptr<Uploads> uploads(AttemptKey key);
-  fs::path folder_of(AttemptKey key) const;
 
-  fs::path folder_;
+  ArtifactFiles files_;
   Store& store_;
   int64_t limit_;
   std::mutex mutex_;

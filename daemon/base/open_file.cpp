@@ -57,7 +57,11 @@ std::string OpenFile::read(int64_t position, size_t length) const {
 }
 
 void OpenFile::write_end(int64_t position, std::string_view head, std::string_view body) {
-  if (size() > position && ::ftruncate(descriptor_, position) != 0) throw_errno("cannot mend " + path_.string());
+  const int64_t length = size();
+  // Writing past the end of a file that was cut would fill it with NUL bytes.
+  if (length < position)
+    throw std::system_error(std::make_error_code(std::errc::io_error), path_.string() + " was cut");
+  if (length > position && ::ftruncate(descriptor_, position) != 0) throw_errno("cannot mend " + path_.string());
   if (!write_fully(descriptor_, position, head) || !write_fully(descriptor_, position + std::ssize(head), body)) {
     const int reason = errno;
     std::ignore = ::ftruncate(descriptor_, position);
@@ -72,6 +76,22 @@ void OpenFile::write_end(int64_t position, std::string_view head, std::string_vi
 
 void OpenFile::sync() const {
   if (::fsync(descriptor_) != 0) throw_errno("cannot sync " + path_.string());
+}
+
+int64_t bytes_in_folder(const fs::path& folder) {
+  int64_t total = 0;
+  std::error_code missing;
+  for (const auto& entry : fs::directory_iterator(folder, missing)) {
+    const auto size = entry.file_size(missing);
+    if (!missing) total += static_cast<int64_t>(size);
+  }
+  return total;
+}
+
+int64_t size_on_disk(const fs::path& file) {
+  std::error_code missing;
+  const auto size = fs::file_size(file, missing);
+  return missing ? 0 : static_cast<int64_t>(size);
 }
 
 void sync_folders(fs::path folder, const fs::path& top) {

@@ -30,6 +30,10 @@ class OpenFile {
   int descriptor_;
 };
 
+/// Both give 0 for what is missing. The first counts only the files directly in the folder.
+int64_t bytes_in_folder(const fs::path& folder);
+int64_t size_on_disk(const fs::path& file);
+
 /// Waits until the names in `folder`, and in those above it up to `top`, are on the disk.
 void sync_folders(fs::path folder, const fs::path& top);
 

@@ -46,8 +46,8 @@ std::vector<RunId> superseded_runs(Database& database, const Run& run, const Run
 
 }  // namespace
 
-Engine::Engine(std::vector<PoolConfig> pools, RetryPolicy retries, Store& store, Changes& changes)
-    : pools_(std::move(pools)), retries_(retries), store_(store), changes_(changes), roster_(pools_) {
+Engine::Engine(std::vector<PoolConfig> pools, RetryPolicy retries, Store& store, LogStore& logs, Changes& changes)
+    : pools_(std::move(pools)), retries_(retries), store_(store), logs_(logs), changes_(changes), roster_(pools_) {
   set_clock();
 }
 
@@ -69,15 +69,23 @@ void Engine::stop() { ticker_ = {}; }
 void Engine::keep_time(const std::stop_token& stop) {
   Duration pause(0);
   while (pause_unless_stopped(stop, pause)) {
-    pause = kTickEvery;
+    std::string failure;
     try {
       apply([this](Scheduler& scheduler) { tick(scheduler); });
       store_samples();
     } catch (const std::exception& error) {
       spdlog::error("cannot schedule: {}", error.what());
-      pause = std::chrono::seconds(2);
+      failure = error.what();
     }
+    pause = failure.empty() ? kTickEvery : std::chrono::seconds(2);
+    const std::lock_guard lock(failure_mutex_);
+    failure_ = std::move(failure);
   }
+}
+
+std::string Engine::failure() {
+  const std::lock_guard lock(failure_mutex_);
+  return failure_;
 }
 
 void Engine::tick(Scheduler& scheduler) {
@@ -121,9 +129,23 @@ void Engine::apply_locked(const Event& event) {
   commit();
 }
 
+// No agent says how long these logs are, and without that one which is cut later would pass for whole.
+void Engine::close_lost_logs(Effects& effects) {
+  for (auto& attempt : effects.attempts) {
+    if (!attempt.report || attempt.session == 0 || attempt.report->details.contains("log_bytes")) continue;
+    const AttemptKey key{scheduler_->find_run(attempt.run)->first_job + attempt.job, attempt.number};
+    try {
+      attempt.report->details["log_bytes"] = logs_.extent(key).size;
+    } catch (const std::exception&) {
+      attempt.report->details["log_exact"] = false;
+    }
+  }
+}
+
 void Engine::commit() {
-  const Effects effects = scheduler_->settle();
+  Effects effects = scheduler_->settle();
   if (effects.empty()) return;
+  close_lost_logs(effects);
   try {
     store_.write(
         [&](Database& database) {

@@ -8,6 +8,7 @@
 #include "daemon/engine/changes.hpp"
 #include "daemon/engine/job_feed.hpp"
 #include "daemon/engine/roster.hpp"
+#include "daemon/logs/log_store.hpp"
 #include "daemon/scheduler/scheduler.hpp"
 #include "daemon/store/schedule.hpp"
 #include "daemon/store/store.hpp"
@@ -21,7 +22,7 @@ class Engine {
   using Listener = std::function<void(const Scheduler&, const Effects&)>;
   using Event = std::function<void(Scheduler&)>;
 
-  Engine(std::vector<PoolConfig> pools, RetryPolicy retries, Store& store, Changes& changes);
+  Engine(std::vector<PoolConfig> pools, RetryPolicy retries, Store& store, LogStore& logs, Changes& changes);
   ~Engine();
 
   /// Before `start`.
@@ -46,12 +47,15 @@ class Engine {
   JobFeed& feed() { return feed_; }
   Roster& roster() { return roster_; }
   Time now() const;
+  /// Why the last tick failed; empty where it did not.
+  std::string failure();
 
  private:
   void set_clock();
   void resume();
   void apply_locked(const Event& event);
   void commit();
+  void close_lost_logs(Effects& effects);
   void store_samples();
   void tick(Scheduler& scheduler);
   void announce(const Effects& effects);
@@ -60,6 +64,7 @@ class Engine {
   std::vector<PoolConfig> pools_;
   RetryPolicy retries_;
   Store& store_;
+  LogStore& logs_;
   Changes& changes_;
   JobFeed feed_;
   Roster roster_;
@@ -68,6 +73,8 @@ class Engine {
   std::mutex mutex_;
   std::optional<Scheduler> scheduler_;  // empty after a failed commit, until the stored state is read again
   std::optional<Duration> ticked_at_;   // by the steady clock
+  std::mutex failure_mutex_;
+  std::string failure_;
   std::jthread ticker_;
 };
 

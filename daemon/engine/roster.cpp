@@ -30,7 +30,7 @@ void Roster::copy_session(const Scheduler& scheduler, SessionId id) {
     return;
   }
   const Run& run = *scheduler.find_run(session.run);
-  Post post{.run = run.id, .cancelled = run.cancelled, .heartbeat = heartbeat_interval(*pool)};
+  Post post{.key = session.key, .run = run.id, .cancelled = run.cancelled, .heartbeat = heartbeat_interval(*pool)};
   if (session.job != 0) post.attempt = {session.job, run.jobs[session.job - run.first_job].attempt};
   posts_[id] = post;
 }

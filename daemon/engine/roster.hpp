@@ -14,6 +14,7 @@ class Roster {
  public:
   /// A session that still takes jobs.
   struct Post {
+    std::string key;
     RunId run = 0;
     AttemptKey attempt;  ///< a job of 0: it carries none
     bool cancelled = false;

@@ -42,9 +42,10 @@ class Crews {
   void stop();
 
  private:
-  std::array<Workers, 6> workers_{
+  std::array<Workers, 7> workers_{
       Workers(8),    // quick
       Workers(8),    // bytes
+      Workers(16),   // digest
       Workers(8),    // commit
       Workers(4),    // report
       Workers(32),   // join

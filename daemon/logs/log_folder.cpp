@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <system_error>
 
+#include "common/crypto.hpp"
 #include "daemon/base/open_file.hpp"
 
 namespace weft::daemon {
@@ -14,19 +15,34 @@ constexpr size_t kRecentBytes = 64 << 10;
 // Also how finely the index knows when a quiet job wrote a line.
 constexpr int64_t kRecentMilliseconds = 10'000;
 
+constexpr std::string_view kOwnerMark = "owner-";
+constexpr const char* kPatchedMark = "patched";
+
+// Only its name counts. It holds an empty skippable frame, so that `zstd -dc *` still prints the log.
+void write_mark(const fs::path& path) {
+  constexpr std::string_view kEmptyFrame("\x50\x2a\x4d\x18\0\0\0\0", 8);
+  OpenFile(path, OpenFile::Mode::write).write_end(0, {}, kEmptyFrame);
+}
+
 FrameHead head_after(const FrameHead& last) { return {.offset = last.end(), .line = last.end_line()}; }
 int64_t milliseconds_now() { return wall_clock().time_since_epoch().count(); }
 
 }  // namespace
 
-LogFolder::LogFolder(fs::path folder, int64_t limit)
-    : folder_(std::move(folder)), limit_(std::max<int64_t>(limit, 16)) {
-  if (!fs::exists(folder_)) return;
+LogFolder::LogFolder(fs::path folder, int64_t limit, std::string stamp)
+    : folder_(std::move(folder)), limit_(std::max<int64_t>(limit, 16)), stamp_(std::move(stamp)) {
+  if (!fs::exists(folder_) || fs::is_empty(folder_)) return;
+  std::string found_stamp;
   std::vector<int64_t> segments;
   for (const auto& file : fs::directory_iterator(folder_)) {
-    const auto segment = parse_integer(file.path().stem().string());
+    const std::string stem = file.path().stem();
+    if (stem.starts_with(kOwnerMark)) found_stamp = stem.substr(kOwnerMark.size());
+    const auto segment = parse_integer(stem);
     if (segment && file.path().extension() == ".zst") segments.push_back(*segment);
   }
+  owner_ = found_stamp == stamp_ ? Owner::us : Owner::another;
+  if (owner_ == Owner::another) return;
+  patched_ = fs::exists(folder_ / kPatchedMark);
   std::ranges::sort(segments);
   for (const int64_t segment : segments) load_segment(segment);
   // After a power cut a file may have its length and not its bytes.
@@ -38,6 +54,32 @@ LogFolder::LogFolder(fs::path folder, int64_t limit)
   }
   if (!index_.empty()) recent_ = head_after(index_.back().head);
   load_recent();
+}
+
+bool LogFolder::matches_disk() const {
+  if (owner_ != Owner::us) return true;
+  for (auto frame = index_.begin(); frame != index_.end();) {
+    frame = std::ranges::upper_bound(index_, frame->segment, {}, &Indexed::segment);
+    const Indexed& last = *std::prev(frame);
+    if (size_on_disk(segment_path(last.segment)) < last.end_position()) return false;
+  }
+  if (recent_.size > 0) return size_on_disk(folder_ / "recent") >= int64_t{sizeof recent_} + recent_.size;
+  return !index_.empty() || fs::exists(folder_);
+}
+
+void LogFolder::claim() {
+  if (owner_ == Owner::us) return;
+  if (owner_ == Owner::another && fs::exists(folder_))
+    fs::rename(folder_, folder_.string() + ".stray-" + random_hex(4));
+  if (!stamp_.empty()) write_mark(folder_ / (std::string(kOwnerMark) + stamp_));
+  owner_ = Owner::us;
+}
+
+void LogFolder::mark_patched() {
+  if (patched_) return;
+  claim();
+  write_mark(folder_ / kPatchedMark);
+  patched_ = true;
 }
 
 void LogFolder::load_segment(int64_t segment) {
@@ -65,9 +107,10 @@ void LogFolder::load_recent() {
   recent_.lines = count_lines(std::string_view(bytes).substr(sizeof recent_));
 }
 
-LogExtent LogFolder::extent() const { return {size(), recent_.end_line(), gap_}; }
+LogExtent LogFolder::extent() const { return {size(), recent_.end_line(), gap_, patched_}; }
 
 void LogFolder::append(std::string_view bytes) {
+  claim();
   while (!bytes.empty()) {
     const auto room = [&] {
       return static_cast<size_t>(std::max<int64_t>(0, segment_end(segment_for_next_frame()) - size()));
@@ -86,6 +129,7 @@ void LogFolder::append(std::string_view bytes) {
 }
 
 bool LogFolder::append_frame(std::string_view frame, size_t size, int64_t lines) {
+  claim();
   seal_recent();
   if (recent_.offset + static_cast<int64_t>(size) > segment_end(segment_for_next_frame())) return false;
   FrameHead head = recent_;

@@ -20,9 +20,15 @@ struct StoredFrame {
 /// OFFSET.zst is a segment: frames from that offset on. The first holds half of the limit and each later one a
 /// sixteenth, so that keeping the tail means deleting the second. `recent` holds the newest bytes as they are, until
 /// there are enough to compress well. Reading never changes a file: a torn end is ignored, and the next write mends it.
+///
+/// The file `owner-STAMP` names the attempt. A folder with another owner reads as empty, and the first write sets
+/// it aside.
 class LogFolder {
  public:
-  LogFolder(fs::path folder, int64_t limit);
+  LogFolder(fs::path folder, int64_t limit, std::string stamp);
+
+  /// False once a file has been removed or cut since it was read or written.
+  bool matches_disk() const;
 
   LogExtent extent() const;
   int64_t size() const { return recent_.end(); }
@@ -30,6 +36,7 @@ class LogFolder {
   void append(std::string_view bytes);
   /// False, and nothing is stored, where the frame would cross a segment's end.
   bool append_frame(std::string_view frame, size_t size, int64_t lines);
+  void mark_patched();
   /// Syncs the files, and the folders up to `top`.
   void finish(const fs::path& top);
 
@@ -49,6 +56,7 @@ class LogFolder {
   };
   using Index = std::vector<Indexed>;
 
+  void claim();
   void load_segment(int64_t segment);
   void load_recent();
   StoredFrame fetch(Index::const_iterator frame) const;
@@ -62,6 +70,9 @@ class LogFolder {
 
   fs::path folder_;
   int64_t limit_;
+  std::string stamp_;
+  enum class Owner { nobody, us, another } owner_ = Owner::nobody;
+  bool patched_ = false;
   Index index_;
   FrameHead recent_;  // follows the last frame, even while it is empty
   std::optional<LogGap> gap_;

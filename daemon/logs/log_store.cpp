@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "daemon/base/open_file.hpp"
+#include "daemon/base/refusal.hpp"
 #include "daemon/logs/log_folder.hpp"
 
 namespace weft::daemon {
@@ -13,8 +15,8 @@ LogPiece decode_stored(StoredFrame frame, AttemptKey key) {
   const FrameHead& head = frame.head;
   auto bytes = head.packed == 0 ? std::optional(std::move(frame.bytes)) : unpack_frame(frame.bytes);
   if (!bytes || bytes->size() != head.size) {
-    throw std::runtime_error(
-        fmt::format("the log of job {} is damaged from offset {} to {}", key.job, head.offset, head.end()));
+    throw Refusal(Refusal::Why::damaged,
+                  fmt::format("the log of job {} is damaged from offset {} to {}", key.job, head.offset, head.end()));
   }
   return {head.offset, head.line, Time(Duration(head.time_ms)), std::move(*bytes)};
 }
@@ -35,14 +37,20 @@ struct LogStore::Entry {
   template <typename Use>
   auto with_folder(const LogStore& store, AttemptKey key, const Use& use) {
     const std::lock_guard lock(mutex);
-    if (!folder) folder.emplace(store.folder_of(key), store.limit_);
+    if (folder && folder->matches_disk()) return use(*folder);
+    const auto stamp = store.stamp_of_(key);
+    if (!stamp) {
+      // Whatever is there is not this attempt's, and no folder has this stamp.
+      LogFolder not_begun(store.folder_of(key), store.limit_, "none");
+      return use(not_begun);
+    }
+    folder.emplace(store.folder_of(key), store.limit_, *stamp);
     return use(*folder);
   }
 };
 
-LogStore::LogStore(fs::path folder, int64_t limit) : folder_(std::move(folder)), limit_(limit) {
-  fs::create_directories(folder_);
-}
+LogStore::LogStore(fs::path folder, int64_t limit, StampOf stamp_of)
+    : folder_(std::move(folder)), limit_(limit), stamp_of_(std::move(stamp_of)) {}
 
 fs::path LogStore::folder_of(AttemptKey key) const {
   return folder_ / fmt::format("{}/{}-{}", key.job / 1000, key.job, key.attempt);
@@ -86,6 +94,10 @@ int64_t LogStore::append_frame(AttemptKey key, int64_t offset, std::string_view 
   return append(key, offset, *bytes);
 }
 
+void LogStore::mark_patched(AttemptKey key) {
+  entry(key)->with_folder(*this, key, [](LogFolder& folder) { folder.mark_patched(); });
+}
+
 void LogStore::finish(AttemptKey key) {
   entry(key)->with_folder(*this, key, [&](LogFolder& folder) { folder.finish(folder_); });
 }
@@ -124,14 +136,6 @@ void LogStore::remove(AttemptKey key) {
   fs::remove_all(folder_of(key));
 }
 
-int64_t LogStore::bytes_on_disk(AttemptKey key) const {
-  int64_t total = 0;
-  std::error_code missing;
-  for (const auto& file : fs::directory_iterator(folder_of(key), missing)) {
-    const auto size = file.file_size(missing);
-    if (!missing) total += static_cast<int64_t>(size);
-  }
-  return total;
-}
+int64_t LogStore::bytes_on_disk(AttemptKey key) const { return bytes_in_folder(folder_of(key)); }
 
 }  // namespace weft::daemon

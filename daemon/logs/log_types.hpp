@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -22,6 +23,14 @@ struct LogExtent {
   int64_t size = 0;   ///< the offset after the last byte, dropped ones included
   int64_t lines = 0;  ///< line feeds
   std::optional<LogGap> gap;
+  bool patched = false;  ///< its agent has put a note in place of bytes that were lost
+
+  /// How many bytes have gone from the disk, of a log that was closed at that size.
+  int64_t missing_of(std::optional<int64_t> closed_at) const {
+    // The size limit never drops a log's start.
+    const int64_t at_start = gap && gap->offset == 0 ? gap->length : 0;
+    return at_start + std::max<int64_t>(0, closed_at.value_or(0) - size);
+  }
 };
 
 struct LogPiece {

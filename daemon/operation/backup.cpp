@@ -16,7 +16,7 @@ namespace {
 
 bool is_gone(const std::error_code& failure) { return failure == std::errc::no_such_file_or_directory; }
 
-// Retention may remove a folder at any moment.
+// A running attempt's files come and go.
 std::vector<fs::directory_entry> entries_of(const fs::path& folder) {
   std::error_code failure;
   std::vector<fs::directory_entry> entries;
@@ -67,10 +67,7 @@ void wait_for_disk(const fs::path& folder) {
 }  // namespace
 
 void back_up(const fs::path& data, const fs::path& target) {
-  if (!fs::exists(data / kDatabaseFile)) {
-    throw InputError(
-        fmt::format("{} is no data folder: it has no {}; name one with --data", data.string(), kDatabaseFile));
-  }
+  require_data_folder(data);
   if (fs::exists(target) && !(fs::is_directory(target) && fs::is_empty(target))) {
     throw InputError(fmt::format("{} exists; name a new folder for the backup", target.string()));
   }
@@ -85,6 +82,7 @@ void back_up(const fs::path& data, const fs::path& target) {
   fs::create_directories(partial);
   try {
     fs::permissions(partial, fs::perms::owner_all);
+    const FilesHold hold(data, FilesHold::For::reading);
     // The database goes first: every file that it names is then already there.
     copy_database(data / kDatabaseFile, partial / kDatabaseFile);
     // With its `lock`, a backup gains no file from a daemon that is too old to open it.

@@ -32,6 +32,21 @@ fs::path default_data_folder() {
   throw InputError("there is no HOME to keep data in; name a folder with --data");
 }
 
+void require_data_folder(const fs::path& path) {
+  if (fs::exists(path / kDatabaseFile)) return;
+  throw InputError(
+      fmt::format("{} is no data folder: it has no {}; name one with --data", path.string(), kDatabaseFile));
+}
+
+// The lock is on the folder itself, so that it can be taken where nothing can be written.
+FilesHold::FilesHold(const fs::path& data, For purpose) : descriptor_(open(data.c_str(), O_RDONLY | O_CLOEXEC)) {
+  if (descriptor_ < 0) throw_errno("cannot open " + data.string());
+  const int taken = flock(descriptor_, purpose == For::reading ? LOCK_SH : LOCK_EX | LOCK_NB);
+  held_ = taken == 0 || errno != EWOULDBLOCK;
+}
+
+FilesHold::~FilesHold() { close(descriptor_); }
+
 DataFolder::DataFolder(const fs::path& path) : path_(fs::absolute(path).lexically_normal()) {
   std::error_code failure;
   // It holds tokens and logs.
@@ -41,7 +56,10 @@ DataFolder::DataFolder(const fs::path& path) : path_(fs::absolute(path).lexicall
     throw InputError(fmt::format("cannot use {} as the data folder: {}; name another with --data",
                                  display_text(path_.string()), failure ? failure.message() : std::strerror(errno)));
   }
-  if (take_lock(lock_)) return;
+  if (take_lock(lock_)) {
+    for (const char* name : {"logs", "artifacts"}) fs::create_directories(path_ / name);
+    return;
+  }
   close(lock_);
   throw InputError(fmt::format("another weftd is already using {}; stop it, or name another folder with --data",
                                display_text(path_.string())));

@@ -3,12 +3,16 @@
 #include <spdlog/spdlog.h>
 
 #include "daemon/base/pause.hpp"
+#include "daemon/operation/data_folder.hpp"
 #include "daemon/store/retention.hpp"
 
 namespace weft::daemon {
 
 // The run is marked last, so a crash half-way leaves it to be done again.
-void Sweeper::expire(RunId run) {
+// Returns false while a backup or a check reads the files.
+bool Sweeper::expire(RunId run) {
+  const FilesHold hold(data_, FilesHold::For::removing);
+  if (!hold.held()) return false;
   std::vector<AttemptKey> keys;
   // In one transaction with the marks, so that a rerun which has begun keeps its inputs.
   store_.write(
@@ -19,9 +23,10 @@ void Sweeper::expire(RunId run) {
       Store::Sync::later);
   for (const AttemptKey key : keys) {
     logs_.remove(key);
-    artifacts_.remove_files(key);
+    artifacts_.remove(key);
   }
   store_.write([&](Database& database) { mark_run_expired(database, run); }, Store::Sync::later);
+  return true;
 }
 
 void Sweeper::measure(RunId run) {
@@ -34,8 +39,7 @@ void Sweeper::measure(RunId run) {
 // Returns whether it found something to do.
 bool Sweeper::step() {
   if (const RunId old = retention_.age ? kept_run_ended_before(*store_.read(), wall_clock() - *retention_.age) : 0) {
-    expire(old);
-    return true;
+    return expire(old);
   }
   if (!retention_.size) return false;
   if (const RunId unmeasured = unmeasured_run(*store_.read())) {
@@ -44,8 +48,7 @@ bool Sweeper::step() {
   }
   if (kept_bytes(*store_.read()) <= *retention_.size) return false;
   const RunId oldest = oldest_run_with_files(*store_.read());
-  expire(oldest);
-  return true;
+  return expire(oldest);
 }
 
 void Sweeper::sweep(const std::stop_token& stop) {

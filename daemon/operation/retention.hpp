@@ -2,9 +2,10 @@
 
 #include <stop_token>
 
-#include "daemon/artifacts/artifact_store.hpp"
+#include "daemon/artifacts/artifact_files.hpp"
 #include "daemon/config/config.hpp"
 #include "daemon/logs/log_store.hpp"
+#include "daemon/store/store.hpp"
 
 namespace weft::daemon {
 
@@ -12,21 +13,22 @@ namespace weft::daemon {
 /// timings stay.
 class Sweeper {
  public:
-  Sweeper(const Retention& retention, Store& store, LogStore& logs, ArtifactStore& artifacts)
-      : retention_(retention), store_(store), logs_(logs), artifacts_(artifacts) {}
+  Sweeper(const Retention& retention, fs::path data, Store& store, LogStore& logs, ArtifactFiles& artifacts)
+      : retention_(retention), data_(std::move(data)), store_(store), logs_(logs), artifacts_(artifacts) {}
 
   /// Until it is stopped.
   void sweep(const std::stop_token& stop);
 
  private:
   bool step();
-  void expire(RunId run);
+  bool expire(RunId run);
   void measure(RunId run);
 
   Retention retention_;
+  fs::path data_;
   Store& store_;
   LogStore& logs_;
-  ArtifactStore& artifacts_;
+  ArtifactFiles& artifacts_;
 };
 
 }  // namespace weft::daemon

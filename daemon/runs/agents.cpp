@@ -3,8 +3,16 @@
 #include <fmt/format.h>
 
 #include "daemon/access/permissions.hpp"
+#include "daemon/store/artifacts.hpp"
 
 namespace weft::daemon {
+namespace {
+
+Refusal session_over(const Caller& agent) {
+  return {Refusal::Why::gone, fmt::format("session {} is over", agent.session)};
+}
+
+}  // namespace
 
 protocol::Welcome Agents::join(const std::string& bearer, const protocol::Join& join) {
   return join.session.empty() ? join_external(bearer, join) : join_started(bearer, join);
@@ -41,17 +49,37 @@ protocol::Welcome Agents::welcome_to(Scheduler& scheduler, SessionId id, const p
   protocol::Welcome welcome = scheduler.join(id, join);
   const Session& session = *scheduler.find_session(id);
   welcome.source = source_for(*scheduler.find_pool(session.pool), welcome.source);
-  welcome.token = authenticator_.session_token(id);
+  welcome.token = authenticator_.session_token(id, session.key);
   return welcome;
 }
 
+// A pass stands on its files, and a restore may have taken back those that the agent had stored.
+protocol::Report Agents::verified(protocol::Report report) {
+  const auto kept = member_or<int64_t>(report.details, "artifact_count", 0);
+  if (report.state != State::passed || kept == 0) return report;
+  const int64_t listed = count_artifacts(*store_.read(), {report.job, report.attempt});
+  if (listed >= kept) return report;
+  report.state = State::failed;
+  report.cause = Cause::runner_lost;
+  report.retry = true;
+  report.evidence = fmt::format("the job kept {} artifacts, and the daemon has {}", kept, listed);
+  report.advice = "The daemon's data was restored while the job ran. An unchanged rerun should pass.";
+  return report;
+}
+
 Agents::Next Agents::next(const Caller& agent, const Handover& handover) {
-  if (const auto& report = handover.finished; report && carries(agent, {report->job, report->attempt})) {
+  const auto report = handover.finished ? std::optional(verified(*handover.finished)) : std::nullopt;
+  if (report && carries(agent, {report->job, report->attempt})) {
     engine_.roster().add_samples({report->job, report->attempt}, handover.samples);
   }
   Next next;
   engine_.apply([&](Scheduler& scheduler) {
-    if (handover.finished) scheduler.finish(agent.session, *handover.finished);
+    // Either means that the daemon's data was restored after this agent had joined.
+    const Session* known = scheduler.find_session(agent.session);
+    if (known != nullptr && (known->key != agent.session_key || known->phase == Session::Phase::starting)) {
+      throw session_over(agent);
+    }
+    if (report) scheduler.finish(agent.session, *report);
     next = {scheduler.next(agent.session, handover.time_left, handover.leaving)};
     if (!next.wait) return;
     const Session& session = *scheduler.find_session(agent.session);
@@ -62,15 +90,17 @@ Agents::Next Agents::next(const Caller& agent, const Handover& handover) {
 }
 
 Roster::Post Agents::post_of(const Caller& agent) {
-  if (const auto post = engine_.roster().find(agent.session)) return *post;
-  throw Refusal(Refusal::Why::gone, fmt::format("session {} is over", agent.session));
+  const auto post = engine_.roster().find(agent.session);
+  if (!post || post->key != agent.session_key) throw session_over(agent);
+  return *post;
 }
 
 void Agents::heartbeat(const Caller& agent, AttemptKey key, const std::vector<protocol::Sample>& samples,
                        const Json& progress) {
   const RunId run = post_of(agent).run;
+  if (key.job != 0) require_carried(agent, key);
   engine_.roster().hear(agent.session, engine_.now());
-  if (!carries(agent, key)) return;
+  if (key.job == 0) return;
   engine_.roster().add_samples(key, samples);
   if (!engine_.feed().set_progress(key.job, progress)) return;
   // The attempt may have ended meanwhile, and nothing else would remove its progress.
@@ -81,7 +111,7 @@ void Agents::heartbeat(const Caller& agent, AttemptKey key, const std::vector<pr
 
 bool Agents::carries(const Caller& agent, AttemptKey key) {
   const auto post = engine_.roster().find(agent.session);
-  return post && key.job != 0 && post->attempt == key;
+  return post && post->key == agent.session_key && key.job != 0 && post->attempt == key;
 }
 
 void Agents::require_carried(const Caller& agent, AttemptKey key) {

@@ -9,8 +9,8 @@ namespace weft::daemon {
 /// The daemon's side of common/protocol.hpp. Each call may be repeated, and throws Refusal once the session is over.
 class Agents {
  public:
-  Agents(Engine& engine, Pools& pools, Authenticator& authenticator, Changes& changes)
-      : engine_(engine), pools_(pools), authenticator_(authenticator), changes_(changes) {}
+  Agents(Engine& engine, Store& store, Pools& pools, Authenticator& authenticator, Changes& changes)
+      : engine_(engine), store_(store), pools_(pools), authenticator_(authenticator), changes_(changes) {}
 
   /// It may have to ask a provider whether `bearer` is the session's runner.
   protocol::Welcome join(const std::string& bearer, const protocol::Join& join);
@@ -40,9 +40,11 @@ class Agents {
   protocol::Welcome join_started(const std::string& bearer, const protocol::Join& join);
   protocol::Welcome join_external(const std::string& bearer, const protocol::Join& join);
   protocol::Welcome welcome_to(Scheduler& scheduler, SessionId id, const protocol::Join& join);
+  protocol::Report verified(protocol::Report report);
   bool carries(const Caller& agent, AttemptKey key);
 
   Engine& engine_;
+  Store& store_;
   Pools& pools_;
   Authenticator& authenticator_;
   Changes& changes_;

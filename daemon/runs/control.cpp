@@ -68,7 +68,7 @@ std::vector<JobId> RunControl::rerun(const Caller& caller, RunId id, const Rerun
     check_needs(run, jobs, choice);
     if (pool != nullptr) check_move(run, jobs, *pool, choice.force);
     require_pools(config_, caller, run, choice.pool);
-    queued = scheduler.rerun(id, jobs, choice.pool);
+    queued = scheduler.rerun(id, jobs, choice.pool, inputs_.repeated_with(run, jobs));
   });
   return queued;
 }

@@ -73,7 +73,7 @@ std::string doubt_about(const WriteAccess& write_access, const Caller& caller, c
 }  // namespace
 
 std::string author_of(const Caller& caller) {
-  return caller.workflow_actor.empty() ? caller.name.substr(0, caller.name.find(":browser-")) : caller.workflow_actor;
+  return caller.workflow_actor.empty() ? caller.name.substr(0, caller.name.find(kBrowserMark)) : caller.workflow_actor;
 }
 
 Provenance provenance_of(const WriteAccess& write_access, const Caller& caller, const std::string& repository,

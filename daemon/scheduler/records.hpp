@@ -131,6 +131,7 @@ struct Session {
   std::optional<Time> cancel_by;
 
   Time heard_at{};
+  std::map<std::string, Time> rivals;  ///< other agents that came for its row, and since when
 };
 
 std::string to_string(Session::Phase phase);

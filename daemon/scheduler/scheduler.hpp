@@ -60,8 +60,6 @@ class Scheduler {
   };
   Next next(SessionId id, std::optional<Duration> time_left, bool leaving);
   void heard(SessionId id, Time at);
-  /// Ends a session whose agent cannot be believed.
-  void disown(SessionId id, const std::string& evidence);
 
   const Run* find_run(RunId id) const;
   const Session* find_session(SessionId id) const;
@@ -122,6 +120,7 @@ class Scheduler {
   void close(Session& session, Effects::Action::Kind how, const std::string& reason);
   void lose(Session& session, Cause cause, const std::string& evidence, bool for_good);
   void reset_failed_starts(Run& run, uint32_t lane);
+  void settle_rivalry(Session& session, const std::string& rival);
   void check_overdue(Session& session);
 
   std::map<std::string, PoolState> pools_;

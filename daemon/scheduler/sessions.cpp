@@ -130,6 +130,20 @@ void Scheduler::check_overdue(Session& session) {
   }
 }
 
+// A second agent for a row is a mistake if the first still lives, and a repeat of the row if it was killed.
+void Scheduler::settle_rivalry(Session& session, const std::string& rival) {
+  const Time came_at = session.rivals.try_emplace(rival, now_).first->second;
+  if (session.heard_at > came_at) return;
+  const PoolConfig& pool = pool_state(session.pool).config;
+  // Between jobs an agent is heard less often.
+  const Duration silence =
+      session.job != 0 ? 3 * heartbeat_interval(pool) : std::min<Duration>(pool.lease, std::chrono::minutes(1));
+  if (now_ < calm_until_ || now_ - session.heard_at <= silence) {
+    throw Refusal(Refusal::Why::busy, fmt::format("session {} has an agent, unless it has just died", session.id));
+  }
+  lose(session, Cause::runner_lost, "its agent fell silent, and another came for the row", false);
+}
+
 SessionId Scheduler::open_external(const protocol::Join& join) {
   Run& run = runs_.at(join.run);
   const auto lane = static_cast<uint32_t>(join.share);
@@ -140,12 +154,15 @@ SessionId Scheduler::open_external(const protocol::Join& join) {
                                                       "GET /api/v1/runs/{}/plan",
                                                       run.id, join.share, run.id));
   }
+  if (const SessionId open = run.lanes[lane].session; open != 0 && sessions_.at(open).instance != join.instance) {
+    settle_rivalry(sessions_.at(open), join.instance);
+  }
   if (run.lanes[lane].session != 0) return run.lanes[lane].session;
   if (!has_room(pools_.at(pool->name))) {
     throw Refusal(Refusal::Why::busy, fmt::format("all sessions of the pool {} are open", pool->name));
   }
   // The provider's own "re-run" button sends a new agent for a share that failed.
-  if (run.lanes[lane].queued == 0 && !run.cancelled) {
+  if (run.lanes[lane].failed > 0 && !run.cancelled) {
     std::vector<JobId> failed;
     for (uint32_t index = 0; index < run.jobs.size(); ++index) {
       const Job& job = run.jobs[index];
@@ -239,12 +256,6 @@ Scheduler::Next Scheduler::next(SessionId id, std::optional<Duration> time_left,
 void Scheduler::heard(SessionId id, Time at) {
   const auto found = sessions_.find(id);
   if (found != sessions_.end()) found->second.heard_at = std::max(found->second.heard_at, at);
-}
-
-void Scheduler::disown(SessionId id, const std::string& evidence) {
-  const auto found = sessions_.find(id);
-  if (found != sessions_.end() && found->second.phase < Phase::closing)
-    lose(found->second, Cause::runner_lost, evidence, false);
 }
 
 bool Scheduler::carries(SessionId id, JobId job, int attempt) const {

@@ -54,7 +54,7 @@ std::vector<AttemptRecord> list_attempts(Database& database, JobId job) {
 
 AttemptFiles files_of_attempt(Database& database, AttemptKey key) {
   Rows row = database.query(
-      "SELECT j.state, j.attempt, a.details ->> 'log_exact' IS NOT 0 AS exact, a.expired, "
+      "SELECT j.state, j.attempt, a.details ->> 'log_exact' IS NOT 0 AS exact, a.expired, a.expired_bytes, a.stamp, "
       "a.details ->> 'log_bytes' AS log_bytes FROM jobs j LEFT JOIN attempts a ON a.job = j.id AND a.number = ?2 "
       "WHERE j.id = ?1",
       key.job, key.attempt);
@@ -64,7 +64,14 @@ AttemptFiles files_of_attempt(Database& database, AttemptKey key) {
   return {.ended = has_ended(state) || key.attempt < newest || (key.attempt == newest && state != State::running),
           .exact = row.boolean("exact"),
           .expired = row.boolean("expired"),
+          .lost_artifacts = !row.is_null("expired_bytes"),
+          .stamp = row.text("stamp"),
           .log_bytes = row.optional_integer("log_bytes")};
+}
+
+std::optional<std::string> stamp_of_attempt(Database& database, AttemptKey key) {
+  return database.query("SELECT stamp FROM attempts WHERE job = ? AND number = ?", key.job, key.attempt)
+      .first([](const Rows& row) { return row.text("stamp"); });
 }
 
 int newest_ended_attempt(Database& database, JobId job) {
@@ -74,8 +81,8 @@ int newest_ended_attempt(Database& database, JobId job) {
 
 void insert_attempt(Database& database, const BegunAttempt& attempt) {
   database.run(
-      "INSERT INTO attempts (job, number, session, pool, state, queued_at, started_at) "
-      "VALUES (?, ?, nullif(?, 0), ?, 'running', ?, ?)",
+      "INSERT INTO attempts (job, number, session, pool, state, queued_at, started_at, stamp) "
+      "VALUES (?, ?, nullif(?, 0), ?, 'running', ?, ?, lower(hex(randomblob(8))))",
       attempt.key.job, attempt.key.attempt, attempt.session, attempt.pool, attempt.queued_at, attempt.started_at);
 }
 

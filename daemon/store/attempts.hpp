@@ -49,10 +49,15 @@ struct AttemptFiles {
   bool exact = true;   ///< its agent dropped no byte
   /// Retention marks before it removes, so what was read before this is found false was whole.
   bool expired = false;
+  bool lost_artifacts = false;  ///< it had some when it expired
+  std::string stamp;
   std::optional<int64_t> log_bytes;  ///< once the log is closed
 };
 
 AttemptFiles files_of_attempt(Database& database, AttemptKey key);
+
+/// What tells its log from that of an attempt with the same ids in another database. Nothing before it has begun.
+std::optional<std::string> stamp_of_attempt(Database& database, AttemptKey key);
 
 /// 0 where none has ended.
 int newest_ended_attempt(Database& database, JobId job);

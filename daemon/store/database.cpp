@@ -7,19 +7,9 @@
 #include <utility>
 
 namespace weft::daemon {
-namespace {
 
-[[noreturn]] void throw_store_error(sqlite3* connection) {
-  const std::string message = fmt::format("the database failed: {}", sqlite3_errmsg(connection));
-  // Our statements are fixed, so a plain error comes from what they read, such as malformed JSON.
-  const int code = sqlite3_errcode(connection);
-  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR) throw DamagedStore(message);
-  throw StoreError(message);
-}
-
-}  // namespace
-
-Rows::Rows(Rows&& other) noexcept : statement_(std::exchange(other.statement_, nullptr)), in_use_(other.in_use_) {}
+Rows::Rows(Rows&& other) noexcept
+    : database_(other.database_), statement_(std::exchange(other.statement_, nullptr)), in_use_(other.in_use_) {}
 
 Rows::~Rows() {
   if (statement_ == nullptr) return;
@@ -34,7 +24,7 @@ Rows::~Rows() {
 
 bool Rows::next() {
   const int result = sqlite3_step(statement_);
-  if (result != SQLITE_ROW && result != SQLITE_DONE) throw_store_error(sqlite3_db_handle(statement_));
+  if (result != SQLITE_ROW && result != SQLITE_DONE) database_.throw_failure();
   return result == SQLITE_ROW;
 }
 
@@ -128,22 +118,31 @@ Database::~Database() {
   sqlite3_close(connection_);
 }
 
+void Database::throw_failure() {
+  const std::string message = fmt::format("the database failed: {}", sqlite3_errmsg(connection_));
+  const int code = sqlite3_errcode(connection_);
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) corrupt_ = true;
+  // Our statements are fixed, so a plain error comes from what they read, such as malformed JSON.
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR) throw DamagedStore(message);
+  throw StoreError(message);
+}
+
 Rows Database::prepare(std::string_view sql) {
   const auto found = cache_.find(sql);
   if (found != cache_.end() && !found->second.in_use) {
     found->second.in_use = true;
-    return {found->second.statement, &found->second.in_use};
+    return {*this, found->second.statement, &found->second.in_use};
   }
   sqlite3_stmt* statement = nullptr;
   if (sqlite3_prepare_v2(connection_, sql.data(), static_cast<int>(sql.size()), &statement, nullptr) != SQLITE_OK) {
-    throw_store_error(connection_);
+    throw_failure();
   }
-  if (found != cache_.end()) return {statement, nullptr};
-  return {statement, &cache_.emplace(sql, Cached{statement, true}).first->second.in_use};
+  if (found != cache_.end()) return {*this, statement, nullptr};
+  return {*this, statement, &cache_.emplace(sql, Cached{statement, true}).first->second.in_use};
 }
 
 void Database::run_script(const std::string& sql) {
-  if (sqlite3_exec(connection_, sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) throw_store_error(connection_);
+  if (sqlite3_exec(connection_, sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) throw_failure();
 }
 
 int64_t Database::last_id() const { return sqlite3_last_insert_rowid(connection_); }

@@ -31,10 +31,13 @@ class DamagedStore : public StoreError {
   using StoreError::StoreError;
 };
 
+class Database;
+
 /// A running statement. `while (rows.next())` walks it. Columns go by name, and are found fastest in their order.
 class Rows {
  public:
-  Rows(sqlite3_stmt* statement, bool* in_use) : statement_(statement), in_use_(in_use) {}
+  Rows(Database& database, sqlite3_stmt* statement, bool* in_use)
+      : database_(database), statement_(statement), in_use_(in_use) {}
   Rows(Rows&& other) noexcept;
   ~Rows();
 
@@ -103,6 +106,7 @@ class Rows {
   int position_of(const char* column) const;
   [[noreturn]] void throw_damaged(const char* column, const std::exception& error) const;
 
+  Database& database_;
   sqlite3_stmt* statement_;
   mutable int last_position_ = 0;
   bool* in_use_;  // null for a statement that is not cached
@@ -139,16 +143,21 @@ class Database {
   int64_t last_id() const;
   int64_t changes() const;
   bool in_transaction() const;
+  /// Whether any statement has come upon a damaged page.
+  bool is_corrupt() const { return corrupt_; }
 
  private:
+  friend class Rows;
   struct Cached {
     sqlite3_stmt* statement = nullptr;
     bool in_use = false;
   };
 
   Rows prepare(std::string_view sql);
+  [[noreturn]] void throw_failure();
 
   sqlite3* connection_ = nullptr;
+  bool corrupt_ = false;
   std::map<std::string, Cached, std::less<>> cache_;
 };
 

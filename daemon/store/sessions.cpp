@@ -80,6 +80,12 @@ SessionId last_session_id(Database& database) {
   return database.integer("SELECT seq FROM sqlite_sequence WHERE name = 'sessions'");
 }
 
+std::optional<std::string> key_for_bare_token(Database& database, SessionId id) {
+  return database.query("SELECT key FROM sessions WHERE id = ? AND bare_token", id).first([](const Rows& row) {
+    return row.text("key");
+  });
+}
+
 std::vector<Session> open_sessions(Database& database, RunId run) {
   return database.query("SELECT * FROM sessions INDEXED BY sessions_open WHERE ended_at IS NULL AND run = ?", run)
       .all(read_session);

@@ -13,6 +13,8 @@ std::optional<RunnerFacts> runner_from_json(const Json& object);
 
 void save_session(Database& database, const Session& session);
 SessionId last_session_id(Database& database);
+/// The key of a session that was opened under format 6 or earlier, whose agent's token does not name it.
+std::optional<std::string> key_for_bare_token(Database& database, SessionId id);
 
 std::vector<Session> open_sessions(Database& database, RunId run);
 std::vector<Session> list_sessions(Database& database, RunId run, SessionId after, int64_t most);

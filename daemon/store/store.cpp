@@ -23,24 +23,61 @@ std::map<int64_t, std::string_view> all_migrations() {
 
 }  // namespace
 
+bool Store::has_current_format(Database& database, const fs::path& file) {
+  const int64_t version = database.integer("PRAGMA user_version");
+  const int64_t newest = all_migrations().rbegin()->first;
+  if (version <= newest) return version == newest;
+  throw InputError(fmt::format("{} has format {}, and this weftd reads up to {}; run a newer weftd on it",
+                               file.string(), version, newest));
+}
+
 Store::Store(const fs::path& file) : file_(file), writer_(std::make_unique<Database>(file, true)) {
-  const auto migrations = all_migrations();
-  const int64_t version = writer_->integer("PRAGMA user_version");
-  if (version > migrations.rbegin()->first) {
-    throw InputError(fmt::format("{} has format {}, and this weftd reads up to {}; run a newer weftd on it",
-                                 file.string(), version, migrations.rbegin()->first));
-  }
+  const bool current = has_current_format(*writer_, file);
   writer_->run_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8388608");
-  if (version == migrations.rbegin()->first) return;
+  if (current) return;
   write([&](Database& database) {
-    for (const auto& [number, sql] : migrations) {
+    const int64_t version = database.integer("PRAGMA user_version");
+    for (const auto& [number, sql] : all_migrations()) {
       if (number > version) database.run_script(fmt::format("{}\nPRAGMA user_version = {};", sql, number));
     }
   });
 }
 
+Store::Faults Store::faults() {
+  const std::lock_guard lock(faults_mutex_);
+  return faults_;
+}
+
+void Store::note_corruption(const Database& database) {
+  if (!database.is_corrupt()) return;
+  const std::lock_guard lock(faults_mutex_);
+  faults_.corruption = "a page of the database is damaged";
+}
+
+void Store::note_write(std::string failure) {
+  const std::lock_guard lock(faults_mutex_);
+  faults_.write = std::move(failure);
+}
+
+void Store::try_writing() {
+  write([](Database& database) {
+    database.run_script(fmt::format("PRAGMA user_version = {}", database.integer("PRAGMA user_version")));
+  });
+}
+
 void Store::write(const std::function<void(Database&)>& change, Sync sync) {
   const std::lock_guard lock(write_mutex_);
+  try {
+    transact(change, sync);
+    note_write("");
+  } catch (const StoreError& error) {
+    note_corruption(*writer_);
+    note_write(error.what());
+    throw;
+  }
+}
+
+void Store::transact(const std::function<void(Database&)>& change, Sync sync) {
   if (sync != sync_)
     writer_->run_script(sync == Sync::now ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
   sync_ = sync;
@@ -68,6 +105,7 @@ std::shared_ptr<Database> Store::read() {
   reader->run("BEGIN");
   return {reader.release(), [this](Database* returned) {
             std::unique_ptr<Database> owned(returned);
+            note_corruption(*owned);
             try {
               if (owned->in_transaction()) owned->run("ROLLBACK");
             } catch (const StoreError&) {

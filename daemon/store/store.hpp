@@ -24,11 +24,29 @@ class Store {
   /// A read-only connection that sees one state of the data for as long as it is held.
   std::shared_ptr<Database> read();
 
+  struct Faults {
+    std::string corruption;  ///< it stays until a restart
+    std::string write;       ///< of the last write, if that failed
+  };
+  /// Waits for nothing.
+  Faults faults();
+  /// A write that changes nothing, to learn whether writing works again.
+  void try_writing();
+
+  /// Throws InputError where a newer weftd wrote the file.
+  static bool has_current_format(Database& database, const fs::path& file);
+
  private:
+  void transact(const std::function<void(Database&)>& change, Sync sync);
+  void note_corruption(const Database& database);
+  void note_write(std::string failure);
+
   fs::path file_;
   std::mutex write_mutex_;
   std::unique_ptr<Database> writer_;
   Sync sync_ = Sync::now;
+  std::mutex faults_mutex_;
+  Faults faults_;
   std::mutex readers_mutex_;
   std::vector<std::unique_ptr<Database>> idle_readers_;
 };

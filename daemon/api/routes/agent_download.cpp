@@ -2,14 +2,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
-#include <mutex>
 
-#include "common/crypto.hpp"
 #include "common/platform_name.hpp"
 #include "common/text.hpp"
 #include "daemon/api/downloads.hpp"
-#include "daemon/base/open_file.hpp"
+#include "daemon/base/file_digests.hpp"
 #include "daemon/services.hpp"
 
 namespace weft::daemon {
@@ -31,36 +28,7 @@ fs::path agent_for_platform(const Services& services, const std::string& platfor
                                   relative.string()));
 }
 
-/// Anyone may ask for a digest, so each version of a file is read once.
-class AgentDigests {
- public:
-  std::string of(const fs::path& path) {
-    const std::lock_guard lock(mutex_);
-    const std::pair version(fs::last_write_time(path), fs::file_size(path));
-    Known& known = known_[path];
-    if (known.hex.empty() || known.version != version) known = {version, digest(path)};
-    return known.hex;
-  }
-
- private:
-  struct Known {
-    std::pair<fs::file_time_type, uintmax_t> version;
-    std::string hex;
-  };
-
-  static std::string digest(const fs::path& path) {
-    const OpenFile file(path, OpenFile::Mode::read);
-    constexpr int64_t kPiece = 256 << 10;
-    Sha256 digest;
-    for (int64_t at = 0; at < file.size(); at += kPiece) digest.add(file.read(at, kPiece));
-    return digest.hex();
-  }
-
-  std::mutex mutex_;
-  std::map<fs::path, Known> known_;
-};
-
-Response download_agent(const Services& services, AgentDigests& digests, std::string_view name) {
+Response download_agent(const Services& services, FileDigests& digests, std::string_view name) {
   constexpr std::string_view kSuffix = ".sha256";
   const bool wants_digest = name.ends_with(kSuffix);
   if (wants_digest) name.remove_suffix(kSuffix.size());
@@ -76,10 +44,10 @@ Response download_agent(const Services& services, AgentDigests& digests, std::st
 
 void add_agent_download_routes(Routes& routes, Services& services) {
   routes.push_back({"GET", "/agent/download/{name}", Scope::anyone,
-                    [&services, digests = std::make_shared<AgentDigests>()](Call& call) {
+                    [&services, digests = std::make_shared<FileDigests>()](Call& call) {
                       return download_agent(services, *digests, call.part("name"));
                     },
-                    Crew::bytes});
+                    Crew::digest});
 }
 
 }  // namespace weft::daemon

@@ -29,6 +29,15 @@ Response list_job_artifacts(Services& services, const Call& call) {
       {{"attempt", key.attempt}, {"artifacts", listed}, {"next", end < std::ssize(all) ? Json(end) : Json()}});
 }
 
+fs::path whole_artifact(Services& services, AttemptKey key, const Artifact& artifact) {
+  try {
+    return services.artifacts.files().whole_file(key, artifact);
+  } catch (const Refusal&) {
+    refuse_if_expired(*services.store.read(), key);
+    throw;
+  }
+}
+
 // The path is only a key into the database; it never becomes part of a file's name.
 Response download_job_artifact(Services& services, const Call& call) {
   const AttemptKey key = name_attempt(call, *services.store.read()).key;
@@ -39,6 +48,7 @@ Response download_job_artifact(Services& services, const Call& call) {
     throw ApiError(404, fmt::format("attempt {} of job {} has no artifact {}; see /api/v1/jobs/{}/artifacts",
                                     key.attempt, key.job, quote(path), key.job));
   }
+  const fs::path file = whole_artifact(services, key, *artifact);
   const std::string tag = fmt::format("\"{}\"", artifact->sha256);
   Response response = download_response(split(path, '/').back());
   response.headers.emplace_back("ETag", tag);
@@ -50,7 +60,7 @@ Response download_job_artifact(Services& services, const Call& call) {
   const auto range = unchanged ? parse_range(call.header("range").value_or(""), artifact->size) : std::nullopt;
   if (range && range->empty()) return range_refusal(artifact->size);
   if (range) mark_partial(response, *range, artifact->size);
-  stream_file(response, services.artifacts.file(key, path), range.value_or(ByteRange{0, artifact->size}));
+  stream_file(response, file, range.value_or(ByteRange{0, artifact->size}));
   return response;
 }
 
@@ -60,7 +70,7 @@ void add_artifacts_routes(Routes& routes, Services& services) {
   routes.push_back({"GET", "/api/v1/jobs/{id}/artifacts", Scope::read,
                     [&](Call& call) { return list_job_artifacts(services, call); }});
   routes.push_back({"GET", "/api/v1/jobs/{id}/artifacts/{path...}", Scope::read,
-                    [&](Call& call) { return download_job_artifact(services, call); }});
+                    [&](Call& call) { return download_job_artifact(services, call); }, Crew::digest});
 }
 
 }  // namespace weft::daemon

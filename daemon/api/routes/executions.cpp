@@ -50,7 +50,7 @@ Response put_execution_log(Services& services, const Call& call) {
       throw ApiError(409, fmt::format("the log was closed at {} bytes", size));
     return json_response({{"size", size}});
   }
-  const int64_t size = receive_log(services.logs, services.changes, call, key);
+  const int64_t size = receive_log(services.logs, services.changes, services.health, call, key);
   if (call.query("end") == "1" && size >= end - std::ssize(call.request.body)) {
     services.executions.close_log(key.job, size);
   }

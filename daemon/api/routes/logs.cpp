@@ -16,7 +16,8 @@ constexpr int64_t kFarthestInLog = INT64_MAX / 4;
 struct NamedLog : NamedAttempt {
   LogExtent extent;
 
-  bool whole() const { return files.exact && !extent.gap; }
+  int64_t missing() const { return extent.missing_of(files.log_bytes); }
+  bool whole() const { return files.exact && !extent.gap && !extent.patched && missing() == 0; }
 };
 
 // `ended` is read first: an ended attempt's extent is then final.
@@ -24,6 +25,11 @@ NamedLog name_log(Services& services, const Call& call, bool coming = false) {
   NamedLog log{name_attempt(call, *services.store.read(), coming)};
   log.extent = services.logs.extent(log.key);
   refuse_if_expired(*services.store.read(), log.key);
+  if (log.extent.size == 0 && log.missing() > 0) {
+    throw Refusal(Refusal::Why::damaged, fmt::format("the log of job {} had {} bytes, and is missing from the daemon's "
+                                                     "data folder; `weftd check` lists what else is",
+                                                     log.key.job, log.missing()));
+  }
   return log;
 }
 
@@ -65,6 +71,8 @@ Response describe_log(const NamedLog& log, const LogPiece& first) {
   add("Weft-Log-Lines", log.extent.lines);
   add("Weft-Log-Ended", log.files.ended);
   add("Weft-Log-Exact", log.whole());
+  if (log.missing() > 0) add("Weft-Log-Missing", log.missing());
+  if (!log.files.stamp.empty()) add("Weft-Log-Stamp", log.files.stamp);
   if (const auto& gap = log.extent.gap) add("Weft-Log-Gap", fmt::format("{}+{}", gap->offset, gap->length));
   return response;
 }
@@ -72,7 +80,8 @@ Response describe_log(const NamedLog& log, const LogPiece& first) {
 Response get_log(Services& services, Call& call) {
   const bool follow = asks_to_follow(call);
   const NamedLog log = name_log(services, call, follow || call.query("wait"));
-  const auto& [size, lines, gap] = log.extent;
+  const int64_t size = log.extent.size;
+  const auto& gap = log.extent.gap;
   const auto range = follow ? std::nullopt : parse_range(call.header("range").value_or(""), size);
   LogPiece first = range ? services.logs.read(log.key, range->begin) : read_asked_start(services.logs, call, log);
   if (first.bytes.empty()) refuse_if_expired(*services.store.read(), log.key);
@@ -122,6 +131,7 @@ Response get_log_index(Services& services, const Call& call) {
                         {"lines", log.extent.lines},
                         {"ended", log.files.ended},
                         {"exact", log.whole()},
+                        {"missing", log.missing()},
                         {"gap", gap ? Json{{"offset", gap->offset}, {"length", gap->length}} : Json()},
                         {"at", log_place(at)},
                         {"times", times}});

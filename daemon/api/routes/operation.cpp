@@ -22,15 +22,22 @@ Json api_description() {
   return description;
 }
 
+Response get_health(Services& services) {
+  const Health::State state = services.health.state();
+  Json facts{{"version", WEFT_VERSION},
+             {"protocol", protocol::kVersion},
+             {"public_read", services.config.public_read},
+             {"problems", state.problems},
+             {"warnings", state.warnings}};
+  if (!state.problems.empty()) return problem_response(503, state.problems.front(), facts);
+  facts["status"] = "ok";
+  return json_response(facts);
+}
+
 }  // namespace
 
 void add_operation_routes(Routes& routes, Services& services) {
-  routes.push_back({"GET", "/api/v1/health", Scope::anyone, [&](Call&) {
-                      return json_response({{"status", "ok"},
-                                            {"version", WEFT_VERSION},
-                                            {"protocol", protocol::kVersion},
-                                            {"public_read", services.config.public_read}});
-                    }});
+  routes.push_back({"GET", "/api/v1/health", Scope::anyone, [&](Call&) { return get_health(services); }});
   for (const char* path : {"/api/v1/openapi.json", "/openapi.json"}) {
     routes.push_back({"GET", path, Scope::read, [](Call&) { return json_response(api_description()); }});
   }

@@ -87,6 +87,10 @@ Response post_redeem(Services& services, Call& call) {
   return json_response({{"token", *token}});
 }
 
+Response post_logout(Services& services, Call& call) {
+  return json_response({{"revoked", services.authenticator.sign_out(call.caller)}});
+}
+
 }  // namespace
 
 void add_tokens_routes(Routes& routes, Services& services) {
@@ -96,6 +100,7 @@ void add_tokens_routes(Routes& routes, Services& services) {
   routes.push_back({"DELETE", "/api/v1/tokens/{name}", Scope::admin, with(revoke_token), Crew::commit});
   routes.push_back({"GET", "/api/v1/whoami", Scope::read, with(get_whoami)});
   routes.push_back({"POST", "/api/v1/logins", Scope::read, with(post_login)});
+  routes.push_back({"POST", "/api/v1/logout", Scope::read, with(post_logout), Crew::commit});
   routes.push_back({"POST", "/api/v1/logins/redeem", Scope::anyone, with(post_redeem), Crew::commit});
 }
 

@@ -22,13 +22,14 @@ AttemptKey attempt_in_hand(Services& services, const Call& call) {
 }
 
 Response put_job_log(Services& services, const Call& call) {
-  return json_response({{"size", receive_log(services.logs, services.changes, call, attempt_in_hand(services, call))}});
+  return json_response(
+      {{"size", receive_log(services.logs, services.changes, services.health, call, attempt_in_hand(services, call))}});
 }
 
 Response put_artifact_piece(Services& services, const Call& call) {
   const AttemptKey key = attempt_in_hand(services, call);
   int64_t size = 0;
-  store_or_refuse([&] {
+  store_or_refuse(services.health, [&] {
     size = services.artifacts.write(key, call.query("path").value_or(""), call.query_integer("size", 0, 0, INT64_MAX),
                                     call.query_integer("offset", 0, 0, INT64_MAX), call.request.body);
   });
@@ -41,7 +42,7 @@ Response commit_artifacts(Services& services, const Call& call) {
   std::vector<Artifact> sent;
   std::ranges::transform(body.at("artifacts"), std::back_inserter(sent), artifact_from_json);
   std::vector<std::string> again;
-  store_or_refuse([&] { again = services.artifacts.commit(key, sent); });
+  store_or_refuse(services.health, [&] { again = services.artifacts.commit(key, sent); });
   return json_response({{"again", again}});
 }
 
@@ -123,7 +124,7 @@ void add_transfers_routes(Routes& routes, Services& services) {
   add("POST", "/costs", add_costs, Crew::commit, 4 << 20);
   add("GET", "/costs/previous", get_previous_build, Crew::report, 0);
   add("GET", "/inputs", list_inputs, Crew::commit, 0);
-  add("GET", "/inputs/{need}/{number}", get_input, Crew::bytes, 0);
+  add("GET", "/inputs/{need}/{number}", get_input, Crew::digest, 0);
 }
 
 }  // namespace weft::daemon

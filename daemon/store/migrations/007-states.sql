@@ -8,3 +8,8 @@ WHERE instr(details, '"log_expired"') AND CASE WHEN json_valid(details) THEN det
 -- What the scheduler needs to go on after a restart as it would have without one.
 ALTER TABLE runs ADD COLUMN queue TEXT NOT NULL DEFAULT '{}';  -- {turns: {pool: [number, since]}, failed_starts}
 ALTER TABLE sessions ADD COLUMN cancel_by INTEGER;
+
+-- Ids repeat after a restore, so a log's folder and a session's token name more than the id.
+ALTER TABLE attempts ADD COLUMN stamp TEXT NOT NULL DEFAULT '';  -- random; empty where the folder has no owner's mark
+ALTER TABLE sessions ADD COLUMN bare_token INTEGER NOT NULL DEFAULT 0;  -- its agent's token lacks the key
+UPDATE sessions SET bare_token = 1 WHERE ended_at IS NULL;

@@ -34,7 +34,7 @@ TEST_CASE_METHOD(StoredArtifacts, "an artifact is listed only once it is whole, 
   CHECK(artifacts->commit(key, {wheel}).empty());
   CHECK(artifacts->write(key, wheel.path, 6, 0, "XXXXXX") == 6);
   CHECK(list_artifacts(*store.read(), key).size() == 1);
-  CHECK(read_file(artifacts->file(key, wheel.path)) == "abcdef");
+  CHECK(read_file(artifacts->files().file(key, wheel.path)) == "abcdef");
 }
 
 TEST_CASE_METHOD(StoredArtifacts, "a file with the wrong digest, or from before a restart, must be sent again") {
@@ -45,13 +45,13 @@ TEST_CASE_METHOD(StoredArtifacts, "a file with the wrong digest, or from before 
   CHECK(list_artifacts(*store.read(), key).empty());
   artifacts->write(key, wheel.path, 6, 0, "abcdef");
   CHECK(artifacts->commit(key, {wheel}).empty());
-  CHECK(read_file(artifacts->file(key, wheel.path)) == "abcdef");
+  CHECK(read_file(artifacts->files().file(key, wheel.path)) == "abcdef");
 }
 
 TEST_CASE_METHOD(StoredArtifacts, "the limit is for all files, and is met before a byte is stored") {
   artifacts->write(key, "a", 60, 0, std::string(60, 'a'));
   CHECK_THROWS_WITH(artifacts->write(key, "b", 41, 0, "b"), Catch::Contains("past the limit"));
-  CHECK(artifacts->bytes_on_disk(key) == 60);
+  CHECK(artifacts->files().bytes_on_disk(key) == 60);
 }
 
 TEST_CASE_METHOD(StoredArtifacts, "a path that could leave a folder is refused") {

@@ -22,6 +22,8 @@ std::string noise(size_t size, unsigned seed) {
 }
 
 /// What is stored from `offset` up to the gap or the end.
+std::optional<std::string> one_stamp(AttemptKey /*key*/) { return "stamp"; }
+
 std::string contiguous(LogStore& logs, int64_t offset = 0) {
   std::string bytes;
   for (;;) {
@@ -42,17 +44,17 @@ TEST_CASE("a log is the same bytes whatever the pieces, repeats and restarts") {
   std::mt19937 random(seed);
   const ScratchFolder folder;
   const std::string bytes = noise(1'500'000, seed);
-  std::optional<LogStore> logs(std::in_place, folder.path, kNoLimit);
+  std::optional<LogStore> logs(std::in_place, folder.path, kNoLimit, one_stamp);
   for (int64_t size = 0; size < std::ssize(bytes);) {
     const int64_t offset = std::max<int64_t>(0, size - (random() % 3 == 0 ? random() % 1000 : 0));
     const std::string piece = bytes.substr(offset, 1 + random() % (random() % 4 == 0 ? 200'000 : 5000));
     const int64_t stored = random() % 2 == 0 ? logs->append(kKey, offset, piece) : send_frame(*logs, offset, piece);
     REQUIRE(stored == std::max(size, offset + std::ssize(piece)));
     size = stored;
-    if (random() % 8 == 0) logs.emplace(folder.path, kNoLimit);
+    if (random() % 8 == 0) logs.emplace(folder.path, kNoLimit, one_stamp);
   }
   logs->finish(kKey);
-  logs.emplace(folder.path, kNoLimit);
+  logs.emplace(folder.path, kNoLimit, one_stamp);
   CHECK((contiguous(*logs) == bytes));
   CHECK(logs->extent(kKey).lines == std::ranges::count(bytes, '\n'));
   for (int round = 0; round < 20; ++round) {
@@ -66,7 +68,7 @@ TEST_CASE("a log is the same bytes whatever the pieces, repeats and restarts") {
 
 TEST_CASE("bytes past the end are not stored, and stored ones are never replaced") {
   const ScratchFolder folder;
-  LogStore logs(folder.path, kNoLimit);
+  LogStore logs(folder.path, kNoLimit, one_stamp);
   CHECK(logs.append(kKey, 0, "first") == 5);
   CHECK(logs.append(kKey, 6, "hole") == 5);
   CHECK(send_frame(logs, 6, "hole") == 5);
@@ -78,7 +80,7 @@ TEST_CASE("bytes past the end are not stored, and stored ones are never replaced
 
 TEST_CASE("a last frame that is torn at any byte is dropped, and sent again") {
   const ScratchFolder folder;
-  std::optional<LogStore> logs(std::in_place, folder.path, kNoLimit);
+  std::optional<LogStore> logs(std::in_place, folder.path, kNoLimit, one_stamp);
   send_frame(*logs, 0, "one\n");
   const size_t whole = fs::file_size(first_segment(folder));
   send_frame(*logs, 4, "two\n");
@@ -88,10 +90,10 @@ TEST_CASE("a last frame that is torn at any byte is dropped, and sent again") {
     std::string torn = file.substr(0, length);
     if (keeps_length) torn.resize(file.size(), '\0');
     write_file(first_segment(folder), torn);
-    logs.emplace(folder.path, kNoLimit);
+    logs.emplace(folder.path, kNoLimit, one_stamp);
     REQUIRE(contiguous(*logs) == "one\n");
     REQUIRE(send_frame(*logs, 4, "two\n") == 8);
-    logs.emplace(folder.path, kNoLimit);
+    logs.emplace(folder.path, kNoLimit, one_stamp);
     REQUIRE(contiguous(*logs) == "one\ntwo\n");
   }
 }
@@ -101,11 +103,11 @@ TEST_CASE("past its limit a log keeps its head and its tail, at their offsets") 
   const size_t piece = GENERATE(700, 100'000);
   const ScratchFolder folder;
   const std::string bytes = noise(300'000, 4);
-  std::optional<LogStore> logs(std::in_place, folder.path, kLimit);
+  std::optional<LogStore> logs(std::in_place, folder.path, kLimit, one_stamp);
   for (size_t at = 0; at < bytes.size(); at += piece)
     send_frame(*logs, static_cast<int64_t>(at), bytes.substr(at, piece));
   logs->finish(kKey);
-  logs.emplace(folder.path, kLimit);
+  logs.emplace(folder.path, kLimit, one_stamp);
 
   const LogExtent extent = logs->extent(kKey);
   REQUIRE(extent.gap);
@@ -122,19 +124,19 @@ TEST_CASE("past its limit a log keeps its head and its tail, at their offsets") 
 
 TEST_CASE("a frame of a newer format is refused, not taken for a torn one") {
   const ScratchFolder folder;
-  LogStore writer(folder.path, kNoLimit);
+  LogStore writer(folder.path, kNoLimit, one_stamp);
   send_frame(writer, 0, "one\n");
   std::string file = read_file(first_segment(folder));
   file[offsetof(FrameHead, version)] = 2;
   write_file(first_segment(folder), file);
-  LogStore logs(folder.path, kNoLimit);
+  LogStore logs(folder.path, kNoLimit, one_stamp);
   CHECK_THROWS_WITH(logs.append(kKey, 0, "x"), Catch::Contains("newer weftd"));
   CHECK(read_file(first_segment(folder)) == file);
 }
 
 TEST_CASE("search finds text across frames, and goes on where it stopped") {
   const ScratchFolder folder;
-  LogStore logs(folder.path, kNoLimit);
+  LogStore logs(folder.path, kNoLimit, one_stamp);
   int64_t size = 0;
   for (const char* piece : {"an ER", "R", "OR\n\xff error\nnothing\nErr", "or"}) size = send_frame(logs, size, piece);
   const size_t most = GENERATE(1, 10);
