@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "client/agent/attempt.hpp"
 #include "client/agent/platform.hpp"
 #include "client/agent/session.hpp"
@@ -19,16 +21,26 @@ Ending run_jobs(Session& session) {
   Workspace workspace(session.options.work);
   // The report on one job and the request for the next are one round trip.
   Json request = Json::object();
+  std::set<std::pair<int64_t, int>> done;
   while (!session.leaving.stop_requested()) {
     Json reply;
     if (!session.control.unless_stopped(session.leaving, [&] { reply = ask_for_job(session, request); })) break;
     request = Json::object();
     if (const Json& job = reply["job"]; !job.is_null()) {
-      Attempt attempt(session, workspace, protocol::decode_assignment(job));
+      const protocol::Assignment assignment = protocol::decode_assignment(job);
+      if (!done.emplace(assignment.job, assignment.attempt).second) {
+        // Running it again would splice two logs.
+        ask_for_job(session, {{"leaving", true}});
+        throw SessionOver("the daemon gave out an attempt that has already run; its data was restored");
+      }
+      Attempt attempt(session, workspace, assignment);
       request["finished"] = protocol::encode(attempt.run());
       request["samples"] = attempt.unsent_samples();
     } else if (!member_or(reply, "wait", false)) {
-      return member_or(reply, "failed", false) ? Ending::job_failed : Ending::done;
+      if (!member_or(reply, "failed", false)) return Ending::done;
+      if (session.options.external())
+        tell(fmt::format("a job of this row did not pass; see `weft status {}`", session.options.run));
+      return Ending::job_failed;
     }
   }
   request["leaving"] = true;

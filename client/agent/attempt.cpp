@@ -63,6 +63,9 @@ protocol::Report Attempt::run() {
     remove_tree(job_folder_);
     remove_tree(inputs_folder_);
     remove_tree(costs_folder_);
+    if (std::error_code unknown; fs::exists(job_folder_, unknown)) {
+      warn(fmt::format("{} could not be removed, perhaps for files that another user owns", job_folder_.string()));
+    }
   }
   try {
     log_.finish();
@@ -178,6 +181,7 @@ void Attempt::keep_artifacts(protocol::Report& report) {
   if (report.state == State::passed) std::ranges::for_each(warnings, [&](const auto& warning) { warn(warning); });
   const auto upload = [&] { upload_artifacts(session_.control, target_, files); };
   const bool whole = session_.control.unless_stopped(stop_.get_token(), upload);
+  report.details["artifact_count"] = files.size();
   if (!whole && report.state == State::passed) report.state = State::cancelled;
 }
 

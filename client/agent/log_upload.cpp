@@ -106,12 +106,14 @@ void LogUpload::upload() {
       if (ended_) note_dropped();
       const auto began = Clock::now();
       const int64_t offset = stored_;
-      exact_ = spool_.read(offset, bytes) && exact_;
+      if (!spool_.read(offset, bytes)) exact_ = false;
       const int64_t end = offset + std::ssize(bytes);
       const bool last = ended_ && end >= spool_.size() && dropped_ == 0;
+      const bool patched = !exact_;
       lock.unlock();
 
       http::Request request{"PUT", fmt::format("{}?offset={}{}", target_, offset, last ? "&end=1" : ""), {}, bytes};
+      if (patched) request.target += "&patched=1";
       if (bytes.size() >= kWorthPacking) {
         request.target += fmt::format("&lines={}", count_line_feeds(bytes));
         request.headers.emplace_back("Content-Encoding", "zstd");

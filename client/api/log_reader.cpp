@@ -15,19 +15,28 @@ int64_t number_header(const http::Response& response, std::string_view name) {
 
 }  // namespace
 
-void read_log(Api& api, const LogRequest& request, const std::function<void(std::string_view)>& sink,
-              const std::function<void(const std::string&)>& say) {
+LogState read_log(Api& api, const LogRequest& request, const std::function<void(std::string_view)>& sink,
+                  const std::function<void(const std::string&)>& say) {
   int64_t attempt = request.attempt.value_or(0);
   std::optional<int64_t> offset = request.last_lines ? std::nullopt : std::optional<int64_t>(0);
   // Where to stop: the size at the first request, or with `follow` the size once the attempt has ended.
   std::optional<int64_t> end;
 
+  LogState state;
+  std::optional<std::string> stamp;
   http::Request call;
   // A job may be silent for hours. Asking again now and then finds a connection that has died without a word.
   call.timeout = std::chrono::minutes(request.follow ? 10 : 1);
   call.on_headers = [&](const http::Response& head) {
+    const auto stamp_now = head.header("Weft-Log-Stamp");
+    if (stamp && stamp != stamp_now) {
+      throw std::runtime_error(
+          fmt::format("job {} is no longer the same job: the daemon's data was restored", request.job));
+    }
+    stamp = stamp_now;
+    state = {.exact = head.header("Weft-Log-Exact") != "false", .missing = number_header(head, "Weft-Log-Missing")};
     const int64_t start = number_header(head, "Weft-Log-Offset");
-    if (offset && start > *offset) {
+    if (offset && start > *offset && *offset > 0) {
       say(fmt::format("{} bytes are missing at offset {}: the log passed the daemon's size limit", start - *offset,
                       *offset));
     }
@@ -59,6 +68,7 @@ void read_log(Api& api, const LogRequest& request, const std::function<void(std:
     }
     if (idle_rounds > 2) std::this_thread::sleep_for(Duration(200));
   }
+  return state;
 }
 
 }  // namespace weft::client

@@ -17,9 +17,14 @@ struct LogRequest {
   bool follow = false;
 };
 
+struct LogState {
+  bool exact = true;
+  int64_t missing = 0;  ///< bytes that have gone from the daemon's disk
+};
+
 /// Hands each stored byte of one attempt's log to `sink` once, in order, across restarts of the daemon. `say` hears
 /// of outages and of bytes that the daemon dropped.
-void read_log(Api& api, const LogRequest& request, const std::function<void(std::string_view)>& sink,
-              const std::function<void(const std::string&)>& say);
+LogState read_log(Api& api, const LogRequest& request, const std::function<void(std::string_view)>& sink,
+                  const std::function<void(const std::string&)>& say);
 
 }  // namespace weft::client

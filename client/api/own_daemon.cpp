@@ -29,7 +29,9 @@ std::optional<OwnDaemon> if_answering(const fs::path& home) {
   OwnDaemon daemon{http::read_published_url(home / "url"), read_note(home / "token")};
   try {
     const http::Request health{.target = "/api/v1/health", .timeout = std::chrono::seconds(10)};
-    if (http::Client(daemon.url).send(health).ok()) return daemon;
+    const http::Response reply = http::Client(daemon.url).send(health);
+    // One that cannot do its work is still the daemon, and can say why.
+    if (reply.ok() || reply.status == 503) return daemon;
   } catch (const http::TransportError&) {
     return std::nullopt;
   }

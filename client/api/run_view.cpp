@@ -6,6 +6,13 @@
 
 namespace weft::client {
 
+void require_same_run(const Json& before, const Json& now) {
+  if (before.at("created_at") == now.at("created_at")) return;
+  throw std::runtime_error(
+      fmt::format("run {} is no longer the run that was waited for: the daemon's data was restored",
+                  before.at("id").get<int64_t>()));
+}
+
 bool RunView::has_ended() const {
   return is_loaded() && weft::has_ended(parse_state(run_.at("state").get<std::string>()));
 }
@@ -16,6 +23,7 @@ std::vector<size_t> RunView::refresh(std::chrono::seconds wait) {
   Json news =
       api_.get(fmt::format("/runs/{}?since={}&wait={}&limit=10000", id_,
                            version.is_string() ? version.get<std::string>() : dump_json(version), wait.count()));
+  require_same_run(run_, news);
   if (!news["next"].is_null()) return replace(api_.run(std::to_string(id_)));
   const bool delta = member_or(news, "delta", false);
   news.erase("next");

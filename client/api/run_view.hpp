@@ -36,4 +36,7 @@ class RunView {
   std::unordered_map<int64_t, size_t> positions_;
 };
 
+/// Ids repeat after a restore, and another run's pass must not end a wait. Throws unless the two are of one run.
+void require_same_run(const Json& before, const Json& now);
+
 }  // namespace weft::client

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "client/api/api.hpp"
+#include "client/api/run_view.hpp"
 #include "client/command.hpp"
 #include "client/display/run_text.hpp"
 
@@ -11,12 +12,18 @@ constexpr int kGateClosed = 409;
 
 int run_gate(const Arguments& arguments) {
   Api api = Api::connect();
-  const std::string path = fmt::format("/runs/{}/gate", api.run_id(*arguments.value("RUN")));
+  const std::string run_path = fmt::format("/runs/{}", api.run_id(*arguments.value("RUN")));
+  const std::string path = run_path + "/gate";
   const auto ask = [&](const std::string& query) {
     return api.decode(api.send({.target = path + query}, kGateClosed));
   };
   Json verdict = ask("");
-  while (arguments.has("wait") && !has_ended(state_of(verdict))) api.persist([&] { verdict = ask("?wait=25"); });
+  if (arguments.has("wait") && !has_ended(state_of(verdict))) {
+    const auto look = [&] { return api.get(run_path + "?limit=0"); };
+    const Json run = look();
+    while (!has_ended(state_of(verdict))) api.persist([&] { verdict = ask("?wait=25"); });
+    api.persist([&] { require_same_run(run, look()); });
+  }
 
   const bool passed = verdict.at("passed").get<bool>();
   if (arguments.has("json")) {

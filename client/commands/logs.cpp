@@ -26,8 +26,14 @@ int run_logs(const Arguments& arguments) {
   }
 
   LogFilter filter = arguments.has("raw") ? LogFilter({}) : LogFilter::for_stream(stdout);
-  read_log(api, request, [&](std::string_view bytes) { write_bytes(stdout, filter.feed(bytes)); }, notice);
+  const LogState log =
+      read_log(api, request, [&](std::string_view bytes) { write_bytes(stdout, filter.feed(bytes)); }, notice);
   write_bytes(stdout, filter.finish());
+  if (log.missing > 0) {
+    throw std::runtime_error(
+        fmt::format("the log is damaged: {} bytes are missing from the daemon's data folder", log.missing));
+  }
+  if (!log.exact) notice("these are not the job's exact bytes: some were dropped, or this is a provider's copy");
   if (request.follow) api.persist([&] { job = api.job(std::to_string(request.job)); });
   const std::string reason = shown(job, "reason");
   if (member_or(job, "attempt", 0) == 0) {
