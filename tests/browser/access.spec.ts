@@ -17,9 +17,12 @@ test("the link of weft open signs in once, and leads to its run", async ({ page,
   await expect(page.getByRole("heading", { level: 1 })).toContainText("private-name");
   await expect(page).toHaveURL(`${daemon.url}/#/runs/${run.id}`);
 
+  const tokens = async () => (await daemon.api<{ tokens: unknown[] }>("/tokens")).tokens;
+  expect(await tokens()).toHaveLength(1);
+  provoked.push(/status of 40[13]/);
   await page.getByRole("button", { name: "Sign out" }).click();
   await expect(page.getByText("private-name")).toHaveCount(0);
-  provoked.push(/status of 40[13]/);
+  expect(await tokens()).toHaveLength(0);
   await page.goto(url);
   await expect(page.getByRole("alert")).toContainText("weft open");
   await expect(page.getByRole("button", { name: "Sign out" })).toHaveCount(0);

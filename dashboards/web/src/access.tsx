@@ -1,6 +1,6 @@
 import { createContext } from "preact";
 import { useCallback, useContext, useEffect, useState } from "preact/hooks";
-import { TOKEN_CHANGED, asApiError, get, post, request, setToken, token } from "./api/client";
+import { TOKEN_CHANGED, asApiError, get, getHealth, post, request, setToken, signOut, token } from "./api/client";
 import { type Resource, type Source, useSource } from "./api/hooks";
 import { Loading, Notice } from "./components/feedback";
 import { useTitle } from "./router";
@@ -33,13 +33,22 @@ export function useAccess(): Resource<Access> {
     useCallback<Source<Access>>(
       async (show, signal) => {
         const [health, user] = await Promise.all([
-          get<{ public_read: boolean }>("/health", signal),
+          getHealth(signal),
           bearer === null ? null : get<Access["user"]>("/whoami", signal),
         ]);
         show({ user, publicRead: health.public_read });
       },
       [bearer],
     ),
+  );
+}
+
+export function SignOut({ title }: { title: string }) {
+  const [failed, setFailed] = useState(false);
+  return (
+    <button class="quiet" onClick={() => void signOut().catch(() => setFailed(true))} title={title}>
+      {failed ? "Sign out failed: try again" : "Sign out"}
+    </button>
   );
 }
 

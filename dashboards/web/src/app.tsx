@@ -1,9 +1,10 @@
 import { useEffect, useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
-import { type Access, AccessContext, NO_ACCESS, Redeem, SignIn, useAccess } from "./access";
-import { setToken, token } from "./api/client";
+import { type Access, AccessContext, NO_ACCESS, Redeem, SignIn, SignOut, useAccess } from "./access";
+import { token } from "./api/client";
 import { Empty, Loaded, Notice } from "./components/feedback";
 import { Icon } from "./components/icon";
 import { DecisionsPage } from "./decisions/page";
+import { HealthNotices } from "./health";
 import { JobPage } from "./job/page";
 import { PoolsPage } from "./pools/page";
 import { type Route, useRoute, useTitle, wholeNumber } from "./router";
@@ -68,9 +69,7 @@ function TopBar({ section, access }: { section: string; access: Access | undefin
         <Icon name={other} />
       </button>
       {access?.user ? (
-        <button class="quiet" onClick={() => setToken(null)} title={`${access.user.name} (${access.user.scope})`}>
-          Sign out
-        </button>
+        <SignOut title={`${access.user.name} (${access.user.scope})`} />
       ) : (
         access?.publicRead && <a href="#/login">Sign in</a>
       )}
@@ -117,6 +116,7 @@ export function App() {
     <>
       <TopBar section={section === "jobs" ? "runs" : section} access={access.data} />
       <main ref={main} tabIndex={-1}>
+        <HealthNotices />
         {section === "login" && subject !== undefined ? (
           <Redeem key={subject} code={subject} to={route.query.next} />
         ) : (

@@ -74,6 +74,27 @@ export async function get<T>(path: string, signal?: AbortSignal): Promise<T> {
   return parseVisibly(await (await request(path, { signal })).text()) as T;
 }
 
+export interface Health {
+  public_read: boolean;
+  problems: string[];
+  warnings: string[];
+}
+
+/** A daemon with problems answers 503, and says what they are. */
+export async function getHealth(signal: AbortSignal): Promise<Health> {
+  const response = await fetch(apiUrl("/health"), { signal, cache: "no-store" });
+  if (!response.headers.get("Content-Type")?.includes("json") || ![200, 503].includes(response.status)) {
+    throw await failure(response);
+  }
+  return parseVisibly(await response.text()) as Health;
+}
+
+/** The daemon revokes a token that came from `weft open`. A pasted one is only forgotten here. */
+export async function signOut(): Promise<void> {
+  await request("/logout", { method: "POST" });
+  setToken(null);
+}
+
 export async function post<T>(path: string, body: object = {}, bearer = token()): Promise<T> {
   const init = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   return parseVisibly(await (await request(path, init, bearer)).text()) as T;

@@ -8,6 +8,7 @@ export interface LogIndex {
   lines: number;
   ended: boolean;
   exact: boolean;
+  missing: number;
   gap: { offset: number; length: number } | null;
   at: { offset: number };
   times: { offset: number; time: string }[];
@@ -164,6 +165,7 @@ export class Pager {
       lines: Number(header("Lines")),
       ended: header("Ended") === "true",
       exact: header("Exact") !== "false",
+      missing: Number(header("Missing")),
       gap: gapOffset === undefined ? null : { offset: gapOffset, length: gapLength ?? 0 },
     };
     return { bytes, offset: Number(header("Offset")), line: Number(header("Line")) };

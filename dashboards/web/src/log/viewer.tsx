@@ -29,6 +29,11 @@ function useTimes(pager: Pager, wanted: boolean): LogIndex["times"] | undefined 
   return useSource(source).data;
 }
 
+function whyInexact({ missing, gap }: { missing: number; gap: unknown }): string {
+  if (missing > 0) return `damaged: ${size(missing)} missing from the daemon's disk`;
+  return gap ? "some bytes were dropped" : "not the job's exact bytes";
+}
+
 function whyEmpty(live: boolean, exact: boolean): string {
   if (live) return "No output yet.";
   return exact ? "The job wrote nothing." : "weft has no copy of this log.";
@@ -138,7 +143,7 @@ export function LogViewer({ job, attempt, line, evidence }: Props) {
           />
           <span class="muted">
             {counted(Math.max(extent.lines, rows.at(-1)?.line ?? 0), "line")} · {size(extent.size)}
-            {!extent.exact && extent.size > 0 && (gap ? " · some bytes were dropped" : " · not the job's exact bytes")}
+            {!extent.exact && extent.size > 0 && ` · ${whyInexact(extent)}`}
           </span>
         </footer>
       )}
