@@ -90,13 +90,13 @@ def test_a_killed_daemon_loses_neither_the_running_job_nor_a_byte_nor_the_queue(
     daemon.kill()
     release(daemon)
     wait_until((daemon.source / "written").exists, what="the job to write with no daemon")
+    assert any(b"waiting for the daemon" in line for line in client.stderr)
     daemon.start()
     (daemon.source / "back").touch()
 
     assert (follower.stdout.read() == content + b"after\n", follower.wait(60)) == (True, 0)
-    output, words = client.communicate(timeout=120)
-    run = json.loads(output)
-    assert client.returncode == 0 and b"waiting for the daemon" in words
+    run = json.loads(client.communicate(timeout=120)[0])
+    assert client.returncode == 0
     assert attempts(run) == {"t-1": 1, "t-2": 1, "t-3": 1}
     assert sorted((daemon.source / "ran").read_text().split()) == ["1", "2", "3"]
     assert daemon.log(run, f"t-{first}") == b"before\n" + content + b"after\n"

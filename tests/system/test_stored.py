@@ -5,6 +5,7 @@ For a release that changes a stored format, add one with `python3 tests/system/t
 
 import contextlib
 import hashlib
+import hmac
 import json
 import sqlite3
 import tarfile
@@ -12,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from data_folder import weftd
 
 from daemon import Daemon
 
@@ -64,6 +66,32 @@ def test_a_released_folder_opens_whole_and_its_runs_can_go_on(tmp_path, version)
         assert daemon.wait({"id": 2})["state"] == "passed"
         rerun = daemon.json("rerun", 1, code=1)
         assert [job["attempt"] for job in rerun["jobs"]] == [1, 1, 1, 2, 0]
+
+
+def test_what_retention_and_a_live_agent_left_in_format_6_is_taken_over(tmp_path):
+    daemon = Daemon(tmp_path / "daemon", CONFIG)
+    with tarfile.open(STORED / "0.1.0.tar.xz") as archive:
+        archive.extractall(daemon.data)
+    (daemon.data / "secret").write_text("secret")
+    with contextlib.closing(sqlite3.connect(daemon.data / "weft.db")) as database:
+        database.executescript("""
+            UPDATE attempts
+            SET details = json_set(details, '$.log_expired', json('true'), '$.expired_artifact_bytes', 7)
+            WHERE job = 1;
+            DELETE FROM artifacts WHERE job = 1;
+            UPDATE sessions SET ended_at = NULL, state = 'closing' WHERE id = 1;
+        """)
+    before = (daemon.data / "weft.db").read_bytes()
+    assert "nothing is damaged in 2 runs" in weftd("check", daemon.data).stdout
+    assert (daemon.data / "weft.db").read_bytes() == before
+    with contextlib.closing(daemon.start()):
+        [attempt] = daemon.get("/jobs/1")["attempts"]
+        assert (attempt["log_expired"], attempt["expired_artifact_bytes"]) == (True, 7)
+        daemon.get("/jobs/1/log", status=410)
+        for session, status in (1, 200), (2, 401):
+            name = f"wfs_{session}"
+            token = f"{name}_{hmac.new(b'secret', name.encode(), 'sha256').hexdigest()}"
+            daemon.post("//agent/next", token=token, status=status)
 
 
 def store_this_version():
