@@ -15,7 +15,7 @@ jobs:
   agent:
     strategy:
       matrix:
-        platform: [linux-aarch64, win-64, osx-arm64]
+        platform: [linux-aarch64, win-64, osx-64, osx-arm64]
     runs-on: ubuntu-24.04
     container: debian:12
     timeout-minutes: 90
@@ -23,7 +23,7 @@ jobs:
       PLATFORM: ${{ matrix.platform }}
     steps:
       - uses: actions/checkout@v4
-      - if: matrix.platform == 'osx-arm64'
+      - if: startsWith(matrix.platform, 'osx-')
         uses: mamba-org/setup-micromamba@v2
       - run: apt-get update -qq && scripts/cross-build "$PLATFORM"
       - uses: actions/upload-artifact@v4
@@ -60,6 +60,7 @@ jobs:
           strip -o dist/weft-linux-64 build/release/bin/weft
           agents=build/release/lib/weft/agents
           cp "$agents/linux-aarch64/weft" dist/weft-linux-aarch64
+          cp "$agents/osx-64/weft" dist/weft-osx-64
           cp "$agents/osx-arm64/weft" dist/weft-osx-arm64
           cp "$agents/win-64/weft.exe" dist/weft-win-64.exe
           cd dist && sha256sum weft* > SHA256SUMS

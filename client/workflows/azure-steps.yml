@@ -15,6 +15,7 @@ steps:
       case "$AGENT_OS-$AGENT_OSARCHITECTURE" in
         Linux-X64) platform=linux-64 program=weft ;;
         Linux-ARM64) platform=linux-aarch64 program=weft ;;
+        Darwin-X64) platform=osx-64 program=weft ;;
         Darwin-ARM64) platform=osx-arm64 program=weft ;;
         Windows_NT-X64) platform=win-64 program=weft.exe ;;
         *) echo "weft has no build for $AGENT_OS $AGENT_OSARCHITECTURE; call the REST API with curl" >&2; exit 2 ;;

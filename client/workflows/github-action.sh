@@ -15,6 +15,7 @@ install_weft() {
   case "$RUNNER_OS-$RUNNER_ARCH" in
     Linux-X64) platform=linux-64 ;;
     Linux-ARM64) platform=linux-aarch64 ;;
+    macOS-X64) platform=osx-64 ;;
     macOS-ARM64) platform=osx-arm64 ;;
     Windows-X64) platform=win-64 program=weft.exe ;;
     *) stop 2 "weft has no build for $RUNNER_OS $RUNNER_ARCH; call the REST API with curl" ;;

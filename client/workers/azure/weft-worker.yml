@@ -27,6 +27,7 @@ jobs:
           case "$AGENT_OS-$AGENT_OSARCHITECTURE" in
             Linux-X64) platform=linux-64 program=weft ;;
             Linux-ARM64) platform=linux-aarch64 program=weft ;;
+            Darwin-X64) platform=osx-64 program=weft ;;
             Darwin-ARM64) platform=osx-arm64 program=weft ;;
             Windows_NT-X64) platform=win-64 program=weft.exe ;;
             *) echo "weft has no build for $AGENT_OS $AGENT_OSARCHITECTURE; use an agentless pool" >&2; exit 1 ;;

@@ -32,6 +32,7 @@ jobs:
           case "$RUNNER_OS-$RUNNER_ARCH" in
             Linux-X64) platform=linux-64 program=weft ;;
             Linux-ARM64) platform=linux-aarch64 program=weft ;;
+            macOS-X64) platform=osx-64 program=weft ;;
             macOS-ARM64) platform=osx-arm64 program=weft ;;
             Windows-X64) platform=win-64 program=weft.exe ;;
             *) echo "weft has no build for $RUNNER_OS $RUNNER_ARCH; use an agentless pool" >&2; exit 1 ;;
