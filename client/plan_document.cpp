@@ -40,7 +40,6 @@ std::string ask_daemon_for_plan(Api& api, const Arguments& arguments, const Loca
                                       .body = text,
                                       .timeout = std::chrono::minutes(2),
                                       .repeatable = true});
-  if (!Json::accept(response.body)) api.decode(response);  // says what answered instead
   return std::move(response.body);
 }
 

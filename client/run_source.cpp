@@ -88,7 +88,7 @@ bool uses_only_local_pools(Api& api, const matrix::Submission& submission) {
   if (elsewhere.empty()) return true;
   Json body = matrix::submission_to_json(submission);
   body["force"] = true;  // whether the jobs fit depends on the repository's history, which is not chosen yet
-  const Json plan = api.post("/plan", body);
+  const Json plan = api.post_repeatable("/plan", body);
   return std::ranges::none_of(plan.at("sessions"), [&](const Json& session) {
     return elsewhere.contains(session.at("pool").get<std::string>());
   });

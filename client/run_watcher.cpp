@@ -42,7 +42,7 @@ Json RunWatcher::follow(int64_t id, std::set<int64_t> focus) {
     // In `weft run | tee` the same Ctrl-C ends the reader, and so the display, which must not leave the run going.
     if (!interrupted_) throw;
     api_.resume();
-    api_.post(fmt::format("/runs/{}/cancel", id));
+    api_.post_repeatable(fmt::format("/runs/{}/cancel", id));
     throw;
   }
 }
@@ -58,7 +58,7 @@ Json RunWatcher::show(int64_t id, Progress& progress) {
     insist(
         [&] {
           if (interrupted_ && !cancelled) {
-            api_.post(fmt::format("/runs/{}/cancel", id));
+            api_.post_repeatable(fmt::format("/runs/{}/cancel", id));
             cancelled = true;
           }
           changed = view.refresh(progress.patience());

@@ -26,7 +26,7 @@ std::string problem_detail(const http::Response& response) {
 
 }  // namespace
 
-Channel::Channel(Address address) : address_(std::move(address)), client_(current_url(address_)) {}
+Channel::Channel(Address address) : address_(std::move(address)), link_(current_url(address_)) {}
 
 http::Response Channel::call(http::Request request, const std::function<void(http::Request&)>& prepare) {
   request.repeatable = true;
@@ -39,16 +39,13 @@ http::Response Channel::call(http::Request request, const std::function<void(htt
       if (prepare) prepare(request);
       request.headers.resize(own_headers);
       request.headers.emplace_back("Authorization", "Bearer " + token_);
-      http::Response response = client_.send(request);
+      http::Response response = link_.send(request);
       if (response.ok()) return response;
       failure = problem_detail(response);
-      const bool from_daemon = response.header("Content-Type") == "application/problem+json";
-      // Some proxies answer 404 while the daemon behind them restarts.
-      const bool passing = response.status >= 500 || response.status == 408 || response.status == 429 ||
-                           (response.status == 404 && joined_ && !from_daemon);
+      const bool passing = response.status >= 500 || response.status == 408 || response.status == 429;
       if (response.status == 401 || response.status == 410) throw SessionOver(failure);
       if (!passing) throw Refused(response.status, failure);
-      if (response.status == 503 && from_daemon) away_since.reset();
+      if (response.status == 503) away_since.reset();
     } catch (const http::TransportError& error) {
       failure = error.what();
     }
@@ -78,7 +75,7 @@ void Channel::wait_to_retry(Clock::time_point failing_since, Clock::time_point a
   if (!fs::exists(address_.url_file))
     throw SessionOver(fmt::format("the daemon's {} is gone", address_.url_file.string()));
   try {
-    client_.set_url(current_url(address_));
+    link_.client().set_url(current_url(address_));
   } catch (const InputError& error) {
     tell(error.what());
   }
@@ -112,9 +109,9 @@ void Channel::hurry() {
   changed_.notify_all();
 }
 
-void Channel::joined(std::string session_token) {
+void Channel::joined(std::string session_token, const Channel& through) {
   token_ = std::move(session_token);
-  joined_ = true;
+  link_.learn_from(through.link_);
 }
 
 void Channel::set_patience(Duration patience) {
@@ -126,13 +123,13 @@ void Channel::set_patience(Duration patience) {
 void Channel::interrupt() {
   const std::lock_guard lock(mutex_);
   interrupted_ = true;
-  client_.interrupt();
+  link_.client().interrupt();
   changed_.notify_all();
 }
 
 void Channel::resume() {
   const std::lock_guard lock(mutex_);
-  if (std::exchange(interrupted_, false)) client_.resume();
+  if (std::exchange(interrupted_, false)) link_.client().resume();
 }
 
 void tell(std::string_view words) { std::fputs(fmt::format("weft: {}\n", words).c_str(), stderr); }

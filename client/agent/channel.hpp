@@ -7,7 +7,7 @@
 #include <stop_token>
 #include <string>
 
-#include "client/http/client.hpp"
+#include "client/api/daemon_link.hpp"
 #include "common/files.hpp"
 #include "common/json.hpp"
 
@@ -42,7 +42,8 @@ class Channel {
  public:
   explicit Channel(Address address);
 
-  /// Repeats the request until it is answered with 2xx. Throws SessionOver, Refused or http::Interrupted.
+  /// Repeats the request until the daemon answers with 2xx. Throws SessionOver, Refused, http::Interrupted, or
+  /// UnreachableError as DaemonLink does.
   /// `prepare` may change the request before each try.
   http::Response call(http::Request request, const std::function<void(http::Request&)>& prepare = {});
   Json post(const std::string& target, const Json& body, Duration timeout = std::chrono::seconds(60));
@@ -51,8 +52,8 @@ class Channel {
   bool unless_stopped(const std::stop_token& stop, const std::function<void()>& calls);
 
   void set_token(std::string token) { token_ = std::move(token); }
-  /// The address has proved to be the daemon's.
-  void joined(std::string session_token);
+  /// The daemon has admitted the session, on the channel `through`.
+  void joined(std::string session_token, const Channel& through);
   /// How long the daemon may be away; one that answers that it is busy is not. It counts for a call in progress too.
   void set_patience(Duration patience);
   /// Ends the call in progress, and every later one until `resume`, with http::Interrupted.
@@ -66,8 +67,7 @@ class Channel {
 
   Address address_;
   std::string token_;
-  bool joined_ = false;
-  http::Client client_;
+  DaemonLink link_;
   std::mutex mutex_;
   std::condition_variable changed_;
   Duration patience_ = std::chrono::minutes(5);

@@ -10,14 +10,15 @@
 namespace weft::client::agent {
 namespace {
 
-constexpr size_t kCostBytesInRequest = 512 << 10;
+// A request has a batch of edges and one of tests, and must stay under the 1 MiB that proxies allow.
+constexpr size_t kCostBytesInBatch = 384 << 10;
 constexpr size_t kLongestTestName = 1000;
 constexpr size_t kMostTestsSent = 50'000;
 
 // The first items of the queue, which stay in it until they are stored.
 Json first_batch(const std::deque<Json>& queue) {
   Json batch = Json::array();
-  for (size_t bytes = 0; batch.size() < queue.size() && bytes < kCostBytesInRequest;) {
+  for (size_t bytes = 0; batch.size() < queue.size() && bytes < kCostBytesInBatch;) {
     batch.push_back(queue[batch.size()]);
     bytes += dump_json(batch.back()).size();
   }

@@ -16,11 +16,6 @@ namespace {
 // Long enough for a daemon's machine to be repaired while a job of hours goes on.
 constexpr Duration kPatienceOnceJoined = std::chrono::hours(1);
 
-std::optional<Duration> chosen_patience() {
-  const std::string text = environment("WEFT_PATIENCE").value_or("");
-  return text.empty() ? std::nullopt : std::optional(parse_duration(text, {"WEFT_PATIENCE"}));
-}
-
 }  // namespace
 
 Session::Session(const Options& given)
@@ -76,7 +71,7 @@ void Session::join() {
   if (terms.time_left) cap = asked + *terms.time_left;
   credentials.push_back(terms.token);
   for (Channel* channel : {&control, &logs, &heartbeats}) {
-    channel->joined(terms.token);
+    channel->joined(terms.token, control);
     channel->set_patience(patience.value_or(kPatienceOnceJoined));
   }
 }

@@ -15,6 +15,9 @@ namespace weft::client::agent {
 namespace {
 
 constexpr int kTransferTries = 5;
+// Under the megabyte that proxies allow, however they count it.
+constexpr size_t kSentPieceBytes = 960 << 10;
+static_assert(kSentPieceBytes <= kArtifactPieceBytes);
 // Each file of a batch is synced, and the reply must come within the request's timeout.
 constexpr size_t kCommitBatch = 100;
 
@@ -26,7 +29,7 @@ Artifact send_file(Channel& channel, const std::string& attempt, const KeptFile&
   Sha256 digest;
   std::string piece;
   for (int64_t offset = 0; offset < artifact.size; offset += std::ssize(piece)) {
-    piece.resize(std::min<int64_t>(kArtifactPieceBytes, artifact.size - offset));
+    piece.resize(std::min<int64_t>(kSentPieceBytes, artifact.size - offset));
     if (!file.read(piece.data(), std::ssize(piece)))
       throw InputError(quote(kept.path) +
                        " shrank while it was uploaded; jobs share the source directory, so write it in WEFT_JOB_DIR");

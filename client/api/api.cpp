@@ -15,11 +15,9 @@ namespace {
 // GitHub's tokens last five minutes.
 constexpr auto kIdentityLife = std::chrono::minutes(2);
 constexpr int kJobsPerPage = 10000;
-
-Duration patience() {
-  const std::string text = environment("WEFT_PATIENCE").value_or("");
-  return text.empty() ? std::chrono::minutes(5) : parse_duration(text, {"WEFT_PATIENCE"});
-}
+constexpr Duration kDefaultPatience = std::chrono::minutes(5);
+constexpr Duration kFirstPause{20};
+constexpr Duration kLongestPause{500};
 
 http::Url daemon_url(std::string_view text) {
   http::Url url = http::parse_url(text);
@@ -49,7 +47,7 @@ std::string after_page(const std::string& path, const Json& next) {
 
 Api::Api(std::string_view url, std::string token) : Api(daemon_url(url), std::move(token)) {}
 Api::Api(http::Url url, std::string token)
-    : http_(std::make_unique<http::Client>(std::move(url))), token_(std::move(token)) {}
+    : link_(std::make_unique<DaemonLink>(std::move(url))), token_(std::move(token)) {}
 
 std::optional<Api> Api::open(bool start) {
   const auto url = environment("WEFT_URL");
@@ -89,9 +87,24 @@ http::Response Api::send(http::Request request, int also) {
     ++answers_;
     if (inner) inner(head);
   };
-  http::Response response = http_->send(request);
+  http::Response response = send_past_proxy(request);
   if (!response.ok() && response.status != also) refuse(response);
   return response;
+}
+
+http::Response Api::send_past_proxy(const http::Request& request) {
+  const auto deadline = std::chrono::steady_clock::now() + patience_with_strangers();
+  for (Duration pause = kFirstPause;; pause = std::min(pause * 2, kLongestPause)) {
+    try {
+      return link_->send(request);
+    } catch (const ProxyError& error) {
+      if (request.method == "POST" && !request.repeatable && error.may_have_arrived()) {
+        throw UnreachableError(fmt::format("{}; the daemon may have carried out the request", error.what()));
+      }
+      if (std::chrono::steady_clock::now() >= deadline) throw;
+    }
+    std::this_thread::sleep_for(pause);
+  }
 }
 
 void Api::refuse(const http::Response& response) const {
@@ -108,11 +121,7 @@ void Api::refuse(const http::Response& response) const {
   }
   if (status == 408 || status == 429 || (status >= 502 && status <= 504)) throw http::TransportError(answer);
   if (status / 100 == 4 && problem) throw RefusedError(status, *problem);
-  if (const auto location = response.header("Location")) {
-    throw UnreachableError(
-        fmt::format("{} redirects to {}; set WEFT_URL to the daemon's own address", url(), quote(*location)));
-  }
-  throw UnreachableError(problem ? answer : answer + "; is WEFT_URL the address of a weftd?");
+  throw UnreachableError(answer);
 }
 
 Json Api::decode(const http::Response& response) const {
@@ -126,13 +135,17 @@ Json Api::decode(const http::Response& response) const {
 
 Json Api::get(const std::string& path) { return decode(send({.target = path, .timeout = std::chrono::minutes(2)})); }
 
-Json Api::post(const std::string& path, const Json& body) {
+Json Api::post(const std::string& path, const Json& body) { return post_json(path, body, false); }
+Json Api::post_repeatable(const std::string& path, const Json& body) { return post_json(path, body, true); }
+
+Json Api::post_json(const std::string& path, const Json& body, bool repeatable) {
   const std::string text = dump_json(body);
   return decode(send({.method = "POST",
                       .target = path,
                       .headers = {{"Content-Type", "application/json"}},
                       .body = text,
-                      .timeout = std::chrono::minutes(2)}));
+                      .timeout = std::chrono::minutes(2),
+                      .repeatable = repeatable}));
 }
 
 Json Api::remove(const std::string& path) { return decode(send({.method = "DELETE", .target = path})); }
@@ -185,15 +198,15 @@ void Api::find_own_again() {
   const auto daemon = own_daemon_was_stopped(*home_) ? find_own_daemon(*home_) : start_own_daemon(*home_);
   if (!daemon)
     throw UnreachableError("the daemon was shut down; `weft status --wait` starts it again, and its runs go on");
-  http_->set_url(daemon->url);
+  link_->client().set_url(daemon->url);
   token_ = daemon->token;
 }
 
 void Api::persist(const std::function<void()>& call, const std::function<void(const std::string&)>& on_away) {
   using Clock = std::chrono::steady_clock;
-  const Duration longest = patience();
+  const Duration longest = chosen_patience().value_or(kDefaultPatience);
   std::optional<Clock::time_point> away_since;
-  for (Duration pause(20);; pause = std::min<Duration>(pause * 2, Duration(500))) {
+  for (Duration pause = kFirstPause;; pause = std::min(pause * 2, kLongestPause)) {
     const uint64_t answers_before = answers_;
     try {
       call();
@@ -212,10 +225,10 @@ void Api::persist(const std::function<void()>& call, const std::function<void(co
   }
 }
 
-void Api::interrupt() { http_->interrupt(); }
-void Api::resume() { http_->resume(); }
-std::string Api::url() const { return http_->url().origin() + http_->url().target; }
-bool Api::is_loopback() const { return http_->url().is_loopback(); }
+void Api::interrupt() { link_->client().interrupt(); }
+void Api::resume() { link_->client().resume(); }
+std::string Api::url() const { return link_->url(); }
+bool Api::is_loopback() const { return link_->client().url().is_loopback(); }
 
 std::string query_string(const Values& values) {
   std::string query;

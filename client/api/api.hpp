@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "client/http/client.hpp"
+#include "client/api/daemon_link.hpp"
 #include "common/files.hpp"
 #include "common/json.hpp"
 #include "common/work.hpp"
@@ -27,7 +27,7 @@ class RefusedError : public InputError {
 /// The daemon's REST API. Paths start after /api/v1: `api.get("/runs/3")`. For one thread, except `interrupt`.
 ///
 /// Calls throw RefusedError, UnreachableError for a refused token, and http::TransportError (an UnreachableError)
-/// where there is no answer or a proxy says that the daemon is away.
+/// where the daemon does not answer. While a proxy answers in its place, a call is tried again for some seconds.
 class Api {
  public:
   /// The daemon at WEFT_URL, else this user's own, which is started if it is not running.
@@ -40,6 +40,8 @@ class Api {
 
   Json get(const std::string& path);
   Json post(const std::string& path, const Json& body = Json::object());
+  /// A POST that does no harm where it arrives twice.
+  Json post_repeatable(const std::string& path, const Json& body = Json::object());
   Json remove(const std::string& path);
   /// Every item under `key` of a paged list, or the first `limit`. `path` may have a query.
   Json list(const std::string& path, const std::string& key, size_t limit = SIZE_MAX);
@@ -54,7 +56,7 @@ class Api {
   /// Any request, with the token added. Returns for a 2xx status or for `also`.
   http::Response send(http::Request request, int also = 0);
 
-  /// A response's body, or UnreachableError where something other than weftd answered.
+  /// A response's body, or UnreachableError where it is not JSON.
   Json decode(const http::Response& response) const;
 
   /// Repeats `call` while the daemon is away, for up to WEFT_PATIENCE (default 5m), and restarts the user's own if it
@@ -73,10 +75,12 @@ class Api {
 
  private:
   static std::optional<Api> open(bool start);
+  Json post_json(const std::string& path, const Json& body, bool repeatable);
+  http::Response send_past_proxy(const http::Request& request);
   void find_own_again();
   [[noreturn]] void refuse(const http::Response& response) const;
 
-  std::unique_ptr<http::Client> http_;
+  std::unique_ptr<DaemonLink> link_;
   std::string token_;
   std::optional<fs::path> home_;
   /// When an identity token from GitHub must be fetched anew; unset for any other token.

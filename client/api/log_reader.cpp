@@ -25,8 +25,9 @@ LogState read_log(Api& api, const LogRequest& request, const std::function<void(
   LogState state;
   std::optional<std::string> stamp;
   http::Request call;
-  // A job may be silent for hours. Asking again now and then finds a connection that has died without a word.
-  call.timeout = std::chrono::minutes(request.follow ? 10 : 1);
+  // A job may be silent for hours, which a proxy does not bear for more than a minute.
+  call.timeout = std::chrono::seconds(request.follow ? 50 : 60);
+  bool answered = false;
   call.on_headers = [&](const http::Response& head) {
     const auto stamp_now = head.header("Weft-Log-Stamp");
     if (stamp && stamp != stamp_now) {
@@ -35,6 +36,7 @@ LogState read_log(Api& api, const LogRequest& request, const std::function<void(
     }
     stamp = stamp_now;
     state = {.exact = head.header("Weft-Log-Exact") != "false", .missing = number_header(head, "Weft-Log-Missing")};
+    answered = true;
     const int64_t start = number_header(head, "Weft-Log-Offset");
     if (offset && start > *offset && *offset > 0) {
       say(fmt::format("{} bytes are missing at offset {}: the log passed the daemon's size limit", start - *offset,
@@ -59,7 +61,13 @@ LogState read_log(Api& api, const LogRequest& request, const std::function<void(
           if (attempt > 0) query.emplace_back("attempt", std::to_string(attempt));
           if (request.follow) query.emplace_back("follow", "1");
           call.target = fmt::format("/jobs/{}/log{}", request.job, query_string(query));
-          api.send(call);
+          answered = false;
+          try {
+            api.send(call);
+          } catch (const http::TransportError&) {
+            // A live log that breaks off is no sign that the daemon is away. The next request tells.
+            if (!answered || end) throw;
+          }
         },
         [&](const std::string& why) { say("waiting for the daemon: " + display_text(why)); });
     idle_rounds = offset == before ? idle_rounds + 1 : 0;

@@ -10,7 +10,7 @@ namespace {
 int run_cancel(const Arguments& arguments) {
   Api api = Api::connect();
   const int64_t id = api.run_id(*arguments.value("RUN"));
-  Json run = api.post(fmt::format("/runs/{}/cancel", id));
+  Json run = api.post_repeatable(fmt::format("/runs/{}/cancel", id));
   // Jobs end within moments, unless their runner has gone quiet. That may take minutes to learn and is not waited for.
   if (!arguments.has("detach") && !has_ended(state_of(run))) run = api.get(fmt::format("/runs/{}?wait=30&limit=0", id));
   if (arguments.has("json")) {

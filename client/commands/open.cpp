@@ -18,7 +18,7 @@ int run_open(const Arguments& arguments) {
     next = "?next=" + path;
   }
   // A browser's history and the list of processes see only a code that works once, never the token.
-  const std::string code = api.post("/logins").at("code").get<std::string>();
+  const std::string code = api.post_repeatable("/logins").at("code").get<std::string>();
   const std::string url = fmt::format("{}/#/login/{}{}", api.url(), url_encode(code), next);
   if (arguments.has("json")) {
     print_json({{"url", url}});

@@ -49,7 +49,8 @@ int run_submit(const Arguments& arguments) {
   // Only a daemon that has answered once is waited for; one that is not there is an error at once.
   if (!api.is_own()) api.get("/whoami");
   // A bad second value is found before the first has run for hours.
-  if (experiment.compares()) api.post("/plan", matrix::submission_to_json(experiment.submission(1, local.submission)));
+  if (experiment.compares())
+    api.post_repeatable("/plan", matrix::submission_to_json(experiment.submission(1, local.submission)));
   const Source source = choose_source(api, arguments, {experiment.submission(0, local.submission), local.folder});
   const std::string key = arguments.value("idempotency-key").value_or(random_hex(16));
 

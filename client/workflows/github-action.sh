@@ -9,6 +9,14 @@ stop() {
   exit "$1"
 }
 
+# download_whole ADDRESS FILE
+download_whole() {
+  local fetch=(curl -fsS --retry 10 --retry-delay 3 --retry-connrefused) digest
+  "${fetch[@]}" -o "$2" "$1" || return
+  digest=$( (sha256sum || shasum -a 256) < "$2" 2> /dev/null | cut -c1-64)
+  [[ $digest == "$("${fetch[@]}" "$1.sha256" | cut -c1-64)" ]]
+}
+
 # The client comes from the daemon, so the two always match.
 install_weft() {
   local platform program=weft
@@ -20,12 +28,12 @@ install_weft() {
     Windows-X64) platform=win-64 program=weft.exe ;;
     *) stop 2 "weft has no build for $RUNNER_OS $RUNNER_ARCH; call the REST API with curl" ;;
   esac
-  local address=${WEFT_URL%/}/agent/download/$platform digest
-  local fetch=(curl -fsS --retry 10 --retry-delay 3 --retry-connrefused)
   mkdir -p "$folder"
-  "${fetch[@]}" -o "$folder/$program" "$address" || stop 3 "cannot get weft from the daemon; check the input url"
-  digest=$( (sha256sum || shasum -a 256) < "$folder/$program" 2> /dev/null | cut -c1-64)
-  [[ $digest == "$("${fetch[@]}" "$address.sha256" | cut -c1-64)" ]] || stop 3 "weft does not match its digest"
+  # A proxy may answer in the daemon's place for a while.
+  until download_whole "${WEFT_URL%/}/agent/download/$platform" "$folder/$program"; do
+    ((SECONDS < 12)) || stop 3 "cannot get a weft for $platform that matches its digest; check the input url"
+    sleep 1
+  done
   chmod +x "$folder/$program"
   echo "$folder" >> "$GITHUB_PATH"
 }

@@ -44,7 +44,8 @@ bool parse_target(std::string_view target, Request& request) {
 }
 
 std::string format_head(const Response& response, std::string_view reason, Framing framing, bool keep_alive) {
-  std::string head = fmt::format("HTTP/1.1 {} {}\r\n", response.status, reason);
+  // By this header a client tells the daemon's word from a proxy's.
+  std::string head = fmt::format("HTTP/1.1 {} {}\r\nWeft-Daemon: " WEFT_VERSION "\r\n", response.status, reason);
   for (const auto& [name, value] : response.headers) {
     append_on_one_line(head, name);
     head += ": ";

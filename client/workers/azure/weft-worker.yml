@@ -34,10 +34,15 @@ jobs:
           esac
           cd "$AGENT_TEMPDIRECTORY"
           get() { curl -fsS --retry 20 --retry-delay 3 --retry-connrefused -o "$2" "${WEFT_URL%/}/agent/download/$1"; }
-          get "$platform" "$program"
-          get "$platform.sha256" weft.sha256
-          [ "$( (sha256sum || shasum -a 256) < "$program" 2> /dev/null | cut -c1-64)" = "$(cut -c1-64 weft.sha256)" ] ||
-            { echo "the download of weft does not match its digest" >&2; exit 1; }
+          get_whole() {
+            get "$platform" "$program" && get "$platform.sha256" weft.sha256 &&
+              [ "$( (sha256sum || shasum -a 256) < "$program" 2> /dev/null | cut -c1-64)" = "$(cut -c1-64 weft.sha256)" ]
+          }
+          # A proxy may answer in the daemon's place for a while.
+          until get_whole; do
+            [ "$SECONDS" -lt 12 ] || { echo "cannot get a weft for $platform that matches its digest" >&2; exit 1; }
+            sleep 1
+          done
           chmod +x "$program"
         displayName: Get weft
 
