@@ -19,6 +19,8 @@ namespace weft {
 namespace {
 
 constexpr size_t kMaxAliasBytes = 48 << 20;
+// Each value holds a copy of its file's path.
+constexpr size_t kMaxPathBytes = 64 << 20;
 
 struct MeasuredYaml {
   Yaml node;
@@ -107,8 +109,12 @@ class YamlTreeBuilder : public YAML::EventHandler {
     Yaml node;
     node.kind = kind;
     node.place = place(mark);
-    if (++values_ > kMaxYamlValues) {
+    ++values_;
+    if (values_ > kMaxYamlValues) {
       throw InputError(node.place, fmt::format("the file has more than {} values; split it", kMaxYamlValues));
+    }
+    if (values_ * node.place.file.size() > kMaxPathBytes) {
+      throw InputError(node.place, "the file has too many values for so long a path; shorten the path, or split it");
     }
     if (kind != Yaml::Kind::null && open_.empty() && !root_.is_null()) {
       throw InputError(node.place, "a second YAML document starts here; remove the `---` or check the indentation");

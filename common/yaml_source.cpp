@@ -49,7 +49,9 @@ YamlSource::YamlSource(std::string_view bytes, std::string file) : file_(std::mo
   if (!text_.ends_with('\n')) text_ += '\n';
   int line = 1;
   int open = 0;
-  size_t separators = 0;
+  // yaml-cpp holds all of a bracketed collection before it gives the first value, so those are counted here.
+  size_t values = 0;
+  char previous = 0;
   for (const char c : text_) {
     line += c == '\n' ? 1 : 0;
     if (static_cast<unsigned char>(c) < ' ' && c != '\n' && c != '\t' && c != '\f' && c != '\x1B') {
@@ -57,10 +59,15 @@ YamlSource::YamlSource(std::string_view bytes, std::string file) : file_(std::mo
                                                   quote(std::string_view(&c, 1))));
     }
     if ((c == ']' || c == '}') && open > 0) --open;
-    if ((c == '[' || c == '{') && ++open > kMaxOpenBrackets) {
+    const bool opens = c == '[' || c == '{';
+    if (opens) ++open;
+    if (open > kMaxOpenBrackets) {
       throw InputError({file_, line}, fmt::format("the file nests deeper than {} levels; flatten it", kMaxYamlDepth));
     }
-    if ((c == ',' || c == '[' || c == '{') && ++separators > kMaxYamlValues) {
+    const bool makes_pair = open > 0 && (previous == ':' || previous == '?') && (c == ' ' || c == '\t' || c == '\n');
+    if (opens || c == ',' || makes_pair) ++values;
+    previous = c;
+    if (values > kMaxYamlValues) {
       throw InputError({file_, line}, fmt::format("the file has more than {} values; split it", kMaxYamlValues));
     }
   }

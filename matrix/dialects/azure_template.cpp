@@ -176,6 +176,8 @@ class FileExpander {
       if (!reading_.files.contains(path)) continue;
       reading_.charge(8 * reading_.bytes(path).size(), name->place);
       const Yaml file = parse_pipeline(reading_.bytes(path), path);
+      // Aliases make a small file large, and each level of templates holds one.
+      if (reading_.bytes(path).find('*') != std::string::npos) reading_.charge(size_of(as_typed(file)), name->place);
       const Yaml* given = reference.find("parameters");
       FileExpander inner(file, given == nullptr ? Json() : as_typed(*given), {{"variables", variables()}}, reading_);
       return inner.expand(file, "", depth + 1);

@@ -140,6 +140,7 @@ std::vector<Variants> read_conda_files(const std::string& platform, Reading& rea
   std::vector<std::string> extend_keys;
   for (const auto& path : reading.source.paths) {
     roots.push_back(parse_yaml(select_lines(path, scope, reading), path, {.duplicate_keys = true}));
+    reading.charge(4 * size_of(as_typed(roots.back())), {path});
     const Yaml* named = roots.back().find("extend_keys");
     if (named == nullptr || named->is_null()) continue;
     for (auto& key : named->as_texts("`extend_keys`")) extend_keys.push_back(std::move(key));

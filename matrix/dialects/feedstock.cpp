@@ -71,7 +71,11 @@ class BuildPlatforms {
 
  private:
   Yaml read(const std::string& path) {
-    if (reading_.files.contains(path)) return parse_yaml(reading_.bytes(path), path, {.duplicate_keys = true});
+    if (reading_.files.contains(path)) {
+      Yaml settings = parse_yaml(reading_.bytes(path), path, {.duplicate_keys = true});
+      reading_.charge(4 * size_of(as_typed(settings)), {path});
+      return settings;
+    }
     reading_.warn({path}, "the file is missing, so every job counts as built on its target platform");
     return {};
   }

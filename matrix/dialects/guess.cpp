@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "common/pieces.hpp"
 #include "common/text.hpp"
 #include "matrix/dialects/reading.hpp"
 
@@ -26,7 +27,8 @@ std::optional<Dialect> dialect_by_name(const std::string& path, const Files& fil
 }
 
 bool has_line_selector(std::string_view bytes) {
-  return std::ranges::any_of(split(decode_text_file(bytes), '\n'), [](const std::string& line) {
+  const std::string text = decode_text_file(bytes);
+  return std::ranges::any_of(pieces(text, '\n'), [](std::string_view line) {
     return !trim(line).starts_with('#') && trim(line).ends_with(']') && line.find("# [") != std::string::npos;
   });
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "common/error.hpp"
+#include "common/pieces.hpp"
 #include "common/text.hpp"
 
 namespace weft::expressions {
@@ -27,6 +28,7 @@ struct VersionPart {
 };
 
 using VersionParts = std::vector<VersionPart>;
+constexpr size_t kMostVersionParts = 1000;
 
 // Empty where the text is no version. A conda build string, as in "3.10.* *_cpython", is ignored.
 VersionParts version_parts(std::string_view text) {
@@ -36,6 +38,7 @@ VersionParts version_parts(std::string_view text) {
   VersionParts parts;
   if (text.empty() || !is_digit(text[0])) return parts;
   for (size_t at = 0; at < text.size();) {
+    if (parts.size() == kMostVersionParts) return {};
     const size_t start = at++;
     if (!is_digit(text[start]) && !is_letter(text[start])) continue;
     while (at < text.size() && (is_digit(text[start]) ? is_digit(text[at]) : is_letter(text[at]))) ++at;
@@ -117,9 +120,12 @@ int compare_versions(std::string_view left, std::string_view right) {
 bool version_matches(std::string_view version, std::string_view range) {
   // No short cut: a malformed term is reported whatever the version is.
   bool any = false;
-  for (const auto& alternative : split(std::string(range) + " ", '|')) {
+  // The space makes an empty range, or an empty alternative, one malformed term.
+  const std::string padded = std::string(range) + " ";
+  for (const std::string_view alternative : pieces(padded, '|')) {
+    const std::string terms = std::string(alternative) + " ";
     bool all = true;
-    for (const auto& term : split(alternative + " ", ',')) all = term_matches(version, term, range) && all;
+    for (const std::string_view term : pieces(terms, ',')) all = term_matches(version, term, range) && all;
     any = any || all;
   }
   return any;

@@ -7,6 +7,7 @@
 #include <map>
 #include <utility>
 
+#include "common/pieces.hpp"
 #include "common/text.hpp"
 #include "matrix/spec/names.hpp"
 #include "matrix/spec/task_values.hpp"
@@ -29,10 +30,13 @@ std::string advice_for_pasted_text(const std::string& script, size_t open) {
 
 /// Where the first `${{` from `place` on is, since a script may be long.
 Place place_of_expression(std::string_view spec, const Place& place) {
-  const std::vector<std::string> lines = split(decode_text_file(spec), '\n');
-  for (size_t line = std::max(place.line, 1); line <= lines.size(); ++line) {
-    const size_t open = lines[line - 1].find("${{", std::cmp_equal(line, place.line) ? place.column - 1 : 0);
-    if (open != std::string::npos) return {place.file, static_cast<int>(line), static_cast<int>(open) + 1};
+  const std::string text = decode_text_file(spec);
+  int number = 0;
+  for (const std::string_view line : pieces(text, '\n')) {
+    ++number;
+    if (number < place.line) continue;
+    const size_t open = line.find("${{", number == place.line ? place.column - 1 : 0);
+    if (open != std::string::npos) return {place.file, number, static_cast<int>(open) + 1};
   }
   return place;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/pieces.hpp"
 #include "common/text.hpp"
 #include "matrix/spec/names.hpp"
 
@@ -62,7 +63,7 @@ class FieldReader {
 void take_any_text(const std::string& /*text*/, const Place& /*place*/) {}
 
 void check_artifact_glob(const std::string& glob, const Place& place) {
-  if (!glob.starts_with('/') && !glob.starts_with('$') && std::ranges::count(split(glob, '/'), "..") == 0) return;
+  if (!glob.starts_with('/') && !glob.starts_with('$') && std::ranges::count(pieces(glob, '/'), "..") == 0) return;
   throw InputError(place, fmt::format("the artifact {} must be a path inside the job's folder; write it without a "
                                       "leading '/', a variable or '..', such as dist/*.whl",
                                       quote(glob)));
@@ -77,7 +78,7 @@ Work read_work(const Task& task, const FieldReader& reader) {
   work.secrets = reader.texts(task.secrets, check_variable_name);
   // As in upload-artifact's `path`, a text may have one glob a line.
   reader.texts(task.artifacts, [&](const std::string& text, const Place& place) {
-    for (const std::string& line : split(text, '\n')) {
+    for (const std::string_view line : pieces(text, '\n')) {
       if (!trim(line).empty()) check_artifact_glob(work.artifacts.emplace_back(trim(line)), place);
     }
   });
