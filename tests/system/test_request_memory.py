@@ -12,8 +12,8 @@ pytestmark = pytest.mark.plain_build
 MIB = 1 << 20
 SPEC = "name: x\ntasks: {t: {run: 'true'}}\n"
 LONG_PATH = "p" * 4000 + ".yml"
-# About 20 MiB once its aliases are expanded.
-ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n}\n" + f"- *a{n - 1}\n" * 8 for n in range(1, 6))
+# Over 10 MiB once its aliases are expanded.
+ALIASES = "a0: &a0\n- x\n" + "".join(f"a{n}: &a{n}\n" + f"- *a{n - 1}\n" * 8 for n in range(1, 6))
 
 
 def peak_bytes(daemon):
