@@ -39,7 +39,7 @@ std::string wide_to_utf8(std::string_view bytes, bool big_endian) {
   namespace endian = boost::endian;
   using Utf16 = boost::nowide::utf::utf_traits<char16_t>;
   std::basic_string<Unit> units(bytes.size() / sizeof(Unit), 0);
-  std::copy_n(bytes.data(), units.size() * sizeof(Unit), reinterpret_cast<char*>(units.data()));
+  bytes.copy(reinterpret_cast<char*>(units.data()), units.size() * sizeof(Unit));
   for (Unit& unit : units) unit = big_endian ? endian::big_to_native(unit) : endian::little_to_native(unit);
   if constexpr (sizeof(Unit) == 2) {
     // Boost would swallow the character after half a pair, which may be a quote or a line end.
