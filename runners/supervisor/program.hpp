@@ -29,8 +29,8 @@ Values job_environment(const std::vector<std::string>& removed = {});
 /// What to mask: the values of the `named` variables, and long ones of *_TOKEN, *_SECRET, *_PASSWORD and the like.
 std::vector<std::string> secret_values(const Values& environment, const std::vector<std::string>& named = {});
 
-/// The arguments that run `script` in a task's `shell`: empty or bash, sh, pwsh, powershell, cmd, python, or a command
-/// line, with {0} where the script's file goes. That file, where one is needed, is `file_stem` plus an extension.
+/// The arguments that run `script` in a task's `shell`. Its file, where one is needed, is `file_stem` plus an
+/// extension.
 std::vector<std::string> shell_arguments(std::string_view shell, std::string_view script, const fs::path& file_stem);
 
 }  // namespace weft::supervisor

@@ -1,6 +1,7 @@
 """What every kind of pool must do. A new kind joins by adding its rig to RIGS."""
 
 import pytest
+from conda_tools import tool
 from pool_rigs import RIGS, serve, submit, wait_for_no_runners
 from programs import wait_until
 from slurm_cluster import MARKS as SLURM_MARKS
@@ -9,6 +10,42 @@ from slurm_cluster import MARKS as SLURM_MARKS
 @pytest.fixture(params=[pytest.param(kind, marks=SLURM_MARKS if kind == "slurm" else ()) for kind in RIGS])
 def rig(request):
     return RIGS[request.param](request)
+
+
+# Each shell's scripts, with the exit code that they must end in.
+ENDINGS = {
+    "bash": {"exit 3": 3, "false; true": 1, "false | true": 1, "kill -9 $$": 137, "if": 2, 'echo "it\'s {0}"': 0},
+    "/bin/bash": {"false; true": 1, "false | true": 1},
+    "sh": {"false; true": 1, "no-such-program": 127, "false | true": 0},
+    "python": {"raise SystemExit(3)": 3, "1 / 0": 1},
+    "bash -e {0}": {"false; true": 1, "false | true": 0},
+    "env 'WORD=$HOME; x' bash -c": {"[ \"$WORD\" = '$HOME; x' ] || exit 4; exit 3": 3},
+    "no-such-shell": {"true": 127},
+}
+POWERSHELL_ENDINGS = {"sh -c 'exit 3'": 3, "Get-Item no-such-file; 'went on'": 1, "throw 'no'": 1, "'é'": 0}
+
+
+@pytest.mark.parametrize(
+    ("rig", "keys"),
+    [
+        *(pytest.param(kind, {}, id=kind, marks=SLURM_MARKS if kind == "slurm" else ()) for kind in RIGS),
+        *(pytest.param(kind, {"agentless": True}, id=f"{kind}-agentless") for kind in ("github", "namespace", "azure")),
+    ],
+    indirect=["rig"],
+)
+@pytest.mark.parametrize("family", ["posix", "powershell"])
+def test_a_shell_fails_in_the_same_ways_on_every_pool(rig, keys, family, start_daemon):
+    endings = ENDINGS if family == "posix" else {tool("pwsh"): POWERSHELL_ENDINGS}
+    cases = [(shell, script, code) for shell, scripts in endings.items() for script, code in scripts.items()]
+    quiet = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
+    tasks = {
+        f"t{n}": {"shell": shell, "run": run, "share": "s", "env": quiet} for n, (shell, run, _) in enumerate(cases)
+    }
+    daemon = serve(start_daemon, rig, **keys)
+    jobs = daemon.wait(submit(daemon, tasks))["jobs"]
+
+    assert [(*case[:2], job["exit_code"]) for case, job in zip(cases, jobs, strict=True)] == cases
+    assert [job["state"] for job in jobs] == ["failed" if code else "passed" for _, _, code in cases]
 
 
 def test_a_session_carries_its_jobs_and_their_exact_bytes(rig, start_daemon):

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include "common/shell.hpp"
 
 namespace weft::pools {
 namespace {
@@ -13,6 +14,8 @@ weft_root=$(mktemp -d "$1/weft.XXXXXX")
 mkdir "$weft_root/job" "$weft_root/inputs" "$weft_root/shared" "$weft_root/empty"
 cd "${2:-$weft_root/empty}"
 export WEFT_JOB_DIR="$weft_root/job" WEFT_INPUTS="$weft_root/inputs" WEFT_SESSION_DIR="$weft_root/shared"
+weft_python=python
+command -v python > /dev/null || ! command -v python3 > /dev/null || weft_python=python3
 )";
 
 std::string shell_quoted(std::string_view text) {
@@ -21,20 +24,30 @@ std::string shell_quoted(std::string_view text) {
   return quoted + "'";
 }
 
-struct Interpreter {
-  std::string command;  ///< with {0} where the script's file goes
-  std::string extension;
-};
+// `path` is bash's word for the script's file.
+std::string bash_word(const ShellCall& call, const std::string& word, const std::string& path) {
+  const bool is_cmd = call.program == "cmd";
+  if (const size_t at = word.find("{0}"); call.file && at != std::string::npos) {
+    return shell_quoted(word.substr(0, at)) + (is_cmd ? "\"$(cygpath -w " + path + ")\"" : path) +
+           shell_quoted(word.substr(at + 3));
+  }
+  // Git's bash takes a word with one slash for a path, and one with a colon for a list. These two are cmd's defaults.
+  if (is_cmd && (word == "/E:ON" || word == "/V:OFF")) return "";
+  return shell_quoted(is_cmd && word.size() == 2 && word[0] == '/' ? "/" + word : word);
+}
 
-Interpreter interpreter_for(const std::string& shell) {
-  if (shell.empty() || shell == "bash") return {"bash -eo pipefail {0}", ".sh"};
-  if (shell == "sh") return {"sh -e {0}", ".sh"};
-  if (shell == "python") return {"\"$(command -v python3 || echo python)\" {0}", ".py"};
-  if (shell == "pwsh" || shell == "powershell") return {shell + " -NoProfile -NonInteractive -File {0}", ".ps1"};
-  // Git's bash would take a single slash for a path.
-  if (shell == "cmd") return {"cmd //d //c \"$(cygpath -w {0})\"", ".cmd"};
-  if (shell.ends_with(" -c")) return {shell + " \"$(cat {0})\"", ""};
-  return {shell.find("{0}") == std::string::npos ? shell + " {0}" : shell, ""};
+std::string step_lines(const std::string& shell, const std::string& script, size_t index) {
+  const ShellCall call = shell_call(shell, script, true);
+  std::string lines;
+  std::string path;
+  if (call.file) {
+    path = fmt::format("\"$weft_root/step-{}{}\"", index, call.file->extension);
+    lines = fmt::format("printf %s {} > {}\n", shell_quoted(call.file->text), path);
+  }
+  lines += "env \"${weft_variables[@]}\" ";
+  lines += call.words[0] == "python" ? "$weft_python" : bash_word(call, call.words[0], path);
+  for (size_t at = 1; at < call.words.size(); ++at) lines += " " + bash_word(call, call.words[at], path);
+  return lines + " < /dev/null 2>&1\n";
 }
 
 Values agentless_variables(const protocol::Assignment& job, const PoolConfig& pool) {
@@ -67,14 +80,7 @@ std::string agentless_script(const protocol::Assignment& job, const PoolConfig& 
 
   std::vector<Step> steps = job.work.steps;
   if (!job.work.setup.empty()) steps.insert(steps.begin(), {"setup", job.work.setup});
-  const Interpreter interpreter = interpreter_for(job.work.shell);
-  for (size_t index = 0; index < steps.size(); ++index) {
-    const std::string file = fmt::format("\"$weft_root/step-{}{}\"", index, interpreter.extension);
-    std::string command = interpreter.command;
-    command.replace(command.find("{0}"), 3, file);
-    script += fmt::format("printf '%s\\n' {} > {}\nenv \"${{weft_variables[@]}}\" {} < /dev/null 2>&1\n",
-                          shell_quoted(steps[index].run), file, command);
-  }
+  for (size_t index = 0; index < steps.size(); ++index) script += step_lines(job.work.shell, steps[index].run, index);
   return script;
 }
 

@@ -48,7 +48,12 @@ Json DispatchPool::worker_inputs(const Launch& launch) const {
                     std::nullopt);
   }
   if (!launch.job) return inputs;
-  const std::string job = base64_encode(agentless_script(*launch.job, config_));
+  std::string job;
+  try {
+    job = base64_encode(agentless_script(*launch.job, config_));
+  } catch (const InputError& error) {
+    throw PoolError(error.what(), std::nullopt);
+  }
   if (job.size() > kLargestJobInput) {
     throw PoolError(fmt::format("the scripts and values of {} are over the {} that a dispatch can carry; move the "
                                 "scripts into files of the repository",

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace weft {
+
+/// What a task's `shell` makes of a script. The agent and agentless workers both run this, so they cannot differ.
+struct ShellCall {
+  struct File {
+    std::string extension;
+    std::string text;
+  };
+
+  /// The program's name in lower case, without its folder or extension.
+  std::string program;
+  /// With a `file`, the first {0} of each word stands for its path. Without, the last word is the script.
+  std::vector<std::string> words;
+  std::optional<File> file;
+};
+
+/// `shell` is empty or bash, sh, pwsh, powershell, cmd, python, or a command line. With `prefer_argument`, bash and sh
+/// get a short script as an argument. Throws InputError for a quote that is never closed.
+ShellCall shell_call(std::string_view shell, std::string_view script, bool prefer_argument);
+
+}  // namespace weft
