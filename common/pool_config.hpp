@@ -53,6 +53,8 @@ struct PoolConfig {
   Resources capacity;
   /// The keys that only this kind of pool reads, already checked. Names of credentials, never their values.
   Json settings = Json::object();
+  /// What looks wrong, but may only be newer than weft.
+  std::vector<std::string> warnings;
 
   PoolAbilities abilities() const;
   /// How long before the cap the agent ends a job.

@@ -42,6 +42,7 @@ Json work_to_json(const Work& work) {
   if (work.timeout) object["timeout_ms"] = work.timeout->count();
   if (work.stall) object["stall_ms"] = work.stall->count();
   if (!work.rescue.empty()) object["rescue"] = work.rescue;
+  if (work.kill_after) object["kill_after_ms"] = work.kill_after->count();
   return object;
 }
 
@@ -57,6 +58,7 @@ Work work_from_json(const Json& object) {
   if (object.contains("timeout_ms")) work.timeout = Duration(object["timeout_ms"].get<int64_t>());
   if (object.contains("stall_ms")) work.stall = Duration(object["stall_ms"].get<int64_t>());
   work.rescue = member_or<Names>(object, "rescue", {});
+  if (object.contains("kill_after_ms")) work.kill_after = Duration(object["kill_after_ms"].get<int64_t>());
   return work;
 }
 

@@ -38,6 +38,7 @@ struct Work {
   std::optional<Duration> timeout;
   std::optional<Duration> stall;
   std::vector<std::string> rescue;
+  std::optional<Duration> kill_after;  ///< from SIGTERM to SIGKILL
   bool operator==(const Work&) const = default;
 };
 

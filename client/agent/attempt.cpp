@@ -243,11 +243,12 @@ supervisor::Settings Attempt::settings(Phase phase) {
     settings.timeout = job_.work.timeout;
     settings.stall = job_.work.stall;
     settings.rescue = job_.work.rescue;
+    settings.patience = job_.work.kill_after.value_or(settings.patience);
   }
   if (session_.cap) {
     settings.deadline = *session_.cap - session_.terms.grace;
     // The other half is for the uploads.
-    settings.patience = std::min(settings.patience, session_.terms.grace / 2);
+    settings.kill_by = *session_.cap - session_.terms.grace / 2;
   }
   settings.keep_background = phase == Phase::setup;
   settings.rules = workspace_.rules;

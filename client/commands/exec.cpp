@@ -39,6 +39,7 @@ supervisor::Settings exec_settings(const Arguments& arguments) {
   settings.secrets = supervisor::secret_values(supervisor::own_environment(), arguments.values("secret"));
   settings.timeout = exec_limit(arguments, "timeout");
   settings.stall = exec_limit(arguments, "stall");
+  settings.patience = exec_limit(arguments, "kill-after").value_or(settings.patience);
   settings.usual = exec_limit(arguments, "usual").value_or(Duration(0));
   settings.rescue = arguments.values("rescue");
   settings.keep_background = arguments.has("keep-background");
@@ -136,7 +137,10 @@ int run_exec(const Arguments& arguments) {
   exec::use_binary_streams();
   exec::ignore_broken_pipes();
   ExecConsole console(settings.merged);
+  const auto restore_terminal = exec::remember_terminal();
   const supervisor::Outcome outcome = supervise_command(arguments, settings, console, upload);
+  // A command that ended by itself may have meant its changes, as `stty` does.
+  if (outcome.exit_code == supervisor::kExitEndedByWeft || outcome.exit_code > 128) restore_terminal();
   exec::restore_signals();
 
   int code = outcome.exit_code;
@@ -174,6 +178,7 @@ Command exec_command() {
       "Supervise one command, in any CI: end stalls, mask secrets, say why it failed",
       {{"--timeout", "D", "End it after this long"},
        {"--stall", "D", "End it after this long with no output, CPU or I/O (default 10m)"},
+       {"--kill-after", "D", "When weft ends it, the time for its traps between SIGTERM and SIGKILL (default 2s)"},
        {"--rescue", "PROGRAM", "A log forwarder whose full pipe may be drained, besides rattler-build", true},
        {"--report", "FILE", "Write the outcome there as JSON"},
        {"--secret", "NAME", "Mask this variable's value too", true},

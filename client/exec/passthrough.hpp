@@ -4,6 +4,7 @@
 #include <memory>
 #include <string_view>
 
+#include <functional>
 #include "runners/supervisor/supervisor.hpp"
 
 namespace weft::client::exec {
@@ -39,6 +40,8 @@ void use_binary_streams();
 void ignore_broken_pipes();
 /// Lets SIGINT and SIGTERM end this process again.
 void restore_signals();
+/// Gives a function that puts the terminal back as it is now. It does nothing where this process has none to itself.
+std::function<void()> remember_terminal();
 /// Whether standard output and error lead to one place.
 bool streams_are_one();
 /// A file that no child inherits and that is gone once closed; or null.

@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -8,6 +9,7 @@
 #include <cstdlib>
 
 #include "client/exec/passthrough.hpp"
+#include "runners/supervisor/process/descriptor.hpp"
 
 namespace weft::client::exec {
 
@@ -18,6 +20,21 @@ void ignore_broken_pipes() { std::signal(SIGPIPE, SIG_IGN); }
 void restore_signals() {
   std::signal(SIGINT, SIG_DFL);
   std::signal(SIGTERM, SIG_DFL);
+}
+
+std::function<void()> remember_terminal() {
+  const auto terminal = std::make_shared<supervisor::Descriptor>(open("/dev/tty", O_RDWR | O_CLOEXEC | O_NONBLOCK));
+  termios modes{};
+  if (!*terminal || tcgetpgrp(terminal->get()) != getpgrp() || tcgetattr(terminal->get(), &modes) != 0) return [] {};
+  return [terminal, modes] {
+    // A shell in the job may have died with the terminal in its hands. A group that lives is the user's, after `bg`.
+    const pid_t holder = tcgetpgrp(terminal->get());
+    if (holder != getpgrp() && kill(-holder, 0) == 0) return;
+    const auto before = std::signal(SIGTTOU, SIG_IGN);
+    tcsetpgrp(terminal->get(), getpgrp());
+    tcsetattr(terminal->get(), TCSANOW, &modes);
+    std::signal(SIGTTOU, before);
+  };
 }
 
 bool streams_are_one() {

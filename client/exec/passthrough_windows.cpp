@@ -23,6 +23,13 @@ void restore_signals() {
   SetConsoleCtrlHandler([](DWORD /*event*/) -> BOOL { ExitProcess(STATUS_CONTROL_C_EXIT); }, TRUE);
 }
 
+std::function<void()> remember_terminal() {
+  const HANDLE input = GetStdHandle(STD_INPUT_HANDLE);
+  DWORD mode = 0;
+  if (GetConsoleMode(input, &mode) == 0) return [] {};
+  return [input, mode] { SetConsoleMode(input, mode); };
+}
+
 bool streams_are_one() { return GetStdHandle(STD_OUTPUT_HANDLE) == GetStdHandle(STD_ERROR_HANDLE); }
 
 std::FILE* open_temporary_file() {

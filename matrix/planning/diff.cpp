@@ -40,6 +40,7 @@ std::vector<std::string> differing_keys(const PlannedJob& before, const PlannedJ
   compare("secrets", before.work->secrets, after.work->secrets);
   compare("artifacts", before.work->artifacts, after.work->artifacts);
   compare("timeout", before.work->timeout, after.work->timeout);
+  compare("kill-after", before.work->kill_after, after.work->kill_after);
   compare("stall", before.work->stall, after.work->stall);
   compare("rescue", before.work->rescue, after.work->rescue);
   compare("pool", before.rules->pools, after.rules->pools);

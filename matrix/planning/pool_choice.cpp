@@ -33,6 +33,7 @@ const Place& place_of(const Task& task, Objection::Key key) {
     case artifacts: return task.artifacts.front().place;
     case stall: return task.stall.place;
     case rescue: return task.rescue.front().place;
+    case kill_after: return task.kill_after.place;
     case needs: return task.needs.front().place;
     case gpus: return task.gpus.place;
     case cpus: return task.cpus.place;

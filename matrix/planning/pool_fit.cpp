@@ -27,6 +27,7 @@ std::optional<Objection> missing_agent(const Work& work, bool gets_files) {
   if (!work.artifacts.empty()) return only_an_agent_can(artifacts, "keep `artifacts`");
   if (work.stall) return only_an_agent_can(stall, "watch for a `stall`");
   if (!work.rescue.empty()) return only_an_agent_can(rescue, "`rescue` a job");
+  if (work.kill_after) return only_an_agent_can(kill_after, "wait for `kill-after`");
   if (gets_files) return only_an_agent_can(needs, "fetch the artifacts of `needs`");
   return std::nullopt;
 }

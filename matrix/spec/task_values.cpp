@@ -84,6 +84,7 @@ Work read_work(const Task& task, const FieldReader& reader) {
   });
   work.timeout = reader.duration(task.timeout, "timeout");
   work.stall = reader.duration(task.stall, "stall");
+  work.kill_after = reader.duration(task.kill_after, "kill-after");
   work.rescue = reader.texts(task.rescue, take_any_text);
   return work;
 }
@@ -120,7 +121,7 @@ Duration evaluate_estimate(const Task& task, const Json& context) {
 }
 
 std::vector<const Field*> work_fields(const Task& task) {
-  std::vector<const Field*> fields{&task.shell, &task.timeout, &task.stall};
+  std::vector<const Field*> fields{&task.shell, &task.timeout, &task.stall, &task.kill_after};
   for (const StepFields& step : task.steps) fields.push_back(&step.name);
   for (const auto& [name, field] : task.env) fields.push_back(&field);
   for (const auto* list : {&task.secrets, &task.artifacts, &task.rescue}) {

@@ -147,7 +147,13 @@ class Supervisor::Job {
       return tree.empty();
     };
     tree.terminate(false);
-    if (wait_for_empty(settings.patience)) return;
+    const Duration patience =
+        settings.kill_by ? std::min(settings.patience, time_until(*settings.kill_by)) : settings.patience;
+    if (wait_for_empty(patience)) return;
+    if (facts_.exit.code == kExitEndedByWeft && patience == settings.patience) {
+      watch.warn(fmt::format("killed {} after SIGTERM; if it needs longer to clean up, raise `kill-after`",
+                             format_duration(patience)));
+    }
     // Again and again, for what was forked in between.
     for (const auto limit = Clock::now() + kKillTime; Clock::now() < limit;) {
       tree.terminate(true);

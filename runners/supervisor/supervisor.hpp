@@ -38,10 +38,12 @@ struct Settings {
   /// Unset: `default_stall`, and only a warning for a tree that waits on docker and the like.
   std::optional<Duration> stall;
   Duration default_stall = std::chrono::minutes(10);
-  /// When the job is ended as `session-cap`. A job that ignores SIGTERM lives for `patience` longer.
+  /// When the job is ended as `session-cap`.
   std::optional<Clock::time_point> deadline;
   /// From SIGTERM to SIGKILL.
   Duration patience{2000};
+  /// SIGKILL comes by then, whatever `patience` says.
+  std::optional<Clock::time_point> kill_by;
   /// Log forwarders whose pipes may be drained, besides rattler-build.
   std::vector<std::string> rescue;
   /// A warning comes at three times this; 0 without history.

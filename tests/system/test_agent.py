@@ -225,3 +225,9 @@ def test_runners_download_their_agent_from_the_daemon(daemon):
         assert download("win-64").body == content
         assert download("win-64.sha256").body[:64].decode() == hashlib.sha256(content).hexdigest()
     assert download("..%2Ftoken").status == 404
+
+
+def test_kill_after_gives_a_jobs_trap_its_time(daemon):
+    task = {"run": "trap 'sleep 3; echo cleaned' EXIT; sleep 600", "timeout": "1s", "kill-after": "1m"}
+    run = daemon.run({"tasks": {"t": task}}, code=1)
+    assert (run["jobs"][0]["cause"], daemon.log(run, "t")[-8:]) == ("timeout", b"cleaned\n")

@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
+import termios
 
 import pytest
 from programs import wait_until
@@ -163,6 +164,25 @@ def test_on_a_terminal_the_job_can_read_it_and_hears_ctrl_c(me):
     assert weft.stdout.readline() == b"got typed\n"
     os.write(master, b"\x03")
     assert weft.wait(60) == 7
+    os.close(master)
+    os.close(slave)
+
+
+def test_kill_after_gives_a_trap_its_time(me):
+    script = "trap 'sleep 3; echo cleaned' EXIT; sleep 600"
+    patient = me.exec(script, "--timeout", "1s", "--kill-after", "1m", code=124)
+    assert (patient.stdout, patient.report["warnings"]) == (b"cleaned\n", [])
+    hasty = me.exec(script, "--timeout", "1s", "--kill-after", "100ms", code=124)
+    assert hasty.stdout == b"" and b"raise `kill-after`" in hasty.stderr
+
+
+@pytest.mark.parametrize(
+    ("script", "echoes"), [("stty -echo; kill -9 $$", 1), ("stty -echo; sleep 600", 1), ("stty -echo", 0)]
+)
+def test_a_terminal_is_restored_after_a_command_that_was_ended(me, script, echoes):
+    master, slave = pty.openpty()
+    me.spawn("setsid", "--ctty", "weft", "exec", "--timeout", "2s", "--", "bash", "-c", script, stdin=slave).wait(60)
+    assert bool(termios.tcgetattr(slave)[3] & termios.ECHO) == echoes
     os.close(master)
     os.close(slave)
 
