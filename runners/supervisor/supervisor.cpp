@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "runners/supervisor/facts.hpp"
+#include "runners/supervisor/linger.hpp"
 #include "runners/supervisor/nesting.hpp"
 #include "runners/supervisor/output.hpp"
 #include "runners/supervisor/process/machine.hpp"
@@ -17,9 +18,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// What a finished job's `tee` gets to pass on its last lines: this long while it sleeps, and up to the second if not.
-constexpr Duration kLinger = 200ms;
-constexpr Duration kLongestLinger = 2s;
 /// A process in the kernel, or of another user, can outlast SIGKILL.
 constexpr Duration kKillTime = 5s;
 
@@ -89,15 +87,13 @@ class Supervisor::Job {
   }
 
   void supervise() {
-    const auto timeout = settings.timeout ? started_ + *settings.timeout : Clock::time_point::max();
-    const auto deadline = settings.deadline.value_or(Clock::time_point::max());
     bool held_up = false;
     while (!tree.exit() && !cancelled && !facts_.ended_by_weft) {
-      held_up = pump(std::min({watch.next_look(), timeout, deadline})) || held_up;
+      held_up = pump(std::min({watch.next_look(), timeout_, deadline_})) || held_up;
       if (tree.exit()) break;
       const auto now = Clock::now();
       if (now >= watch.next_look()) facts_.ended_by_weft = watch.look(std::exchange(held_up, false));
-      if (!facts_.ended_by_weft && now >= std::min(timeout, deadline)) note_time_up(timeout <= deadline);
+      if (!facts_.ended_by_weft && now >= std::min(timeout_, deadline_)) note_time_up(timeout_ <= deadline_);
     }
     facts_.interruption = tree.interruption();
     if (tree.exit() && !facts_.ended_by_weft) {
@@ -125,18 +121,24 @@ class Supervisor::Job {
       tree.release(settings.background_outlives_us);
       return;
     }
-    const auto is_working = [](const Process& process) {
-      return process.status == Process::Status::running || process.status == Process::Status::disk_wait;
-    };
-    const auto limit = Clock::now() + kLongestLinger;
-    for (bool working = !cancelled; working && Clock::now() < limit;) {
-      const int64_t taken = output.bytes_taken();
-      const auto until = Clock::now() + kLinger;
-      while (tree.output_open() && Clock::now() < until) pump(until);
-      working = tree.output_open() &&
-                (output.bytes_taken() != taken || std::ranges::any_of(tree.measure().processes, is_working));
-    }
+    if (!tree_ended_) await_last_output();
     end_tree();
+  }
+
+  void await_last_output() {
+    const auto began = Clock::now();
+    const auto stalled = began + settings.stall.value_or(settings.default_stall);
+    const std::string interruption = tree.interruption();
+    Linger linger(began, interruption.empty() ? std::min({timeout_, deadline_, stalled}) : began);
+    for (bool goes_on = true; goes_on && !cancelled && tree.interruption() == interruption;) {
+      const int64_t taken = output.bytes_taken();
+      const auto until = Clock::now() + Linger::kLookInterval;
+      bool held_up = false;
+      while (tree.output_open() && Clock::now() < until) held_up = pump(until) || held_up;
+      if (!tree.output_open()) return;
+      goes_on = linger.goes_on(tree.inspect(), held_up || output.bytes_taken() != taken, Clock::now());
+    }
+    if (linger.loss()) watch.warn(*linger.loss());
   }
 
   void end_tree() {
@@ -203,6 +205,8 @@ class Supervisor::Job {
   }
 
   const Clock::time_point started_ = Clock::now();
+  const Clock::time_point timeout_ = settings.timeout ? started_ + *settings.timeout : Clock::time_point::max();
+  const Clock::time_point deadline_ = settings.deadline.value_or(Clock::time_point::max());
   const fs::path nested_reports_ = new_nested_reports_path();
   std::optional<Outcome> nested_failure_;
   Facts facts_;

@@ -141,6 +141,22 @@ def test_the_last_lines_of_a_background_tee_are_not_lost(me):
     assert me.exec("exec > >(sort); seq 3").stdout == b"1\n2\n3\n"
 
 
+def test_a_slow_filter_passes_on_every_line_and_the_error_at_the_end(me):
+    error = "a.cpp:3:1: error: expected ';' before '}' token"
+    script = f'exec > >(while read -r l; do sleep .01; echo "$l"; done); seq 300; echo "{error}"; exit 1'
+    done = me.exec(script, code=1)
+    assert done.stdout.decode().splitlines() == [*map(str, range(1, 301)), error]
+    assert (done.report["cause"], done.report["warnings"]) == ("compile-error", [])
+    assert me.exec("exec > >(sleep 0.5; cat); echo late").stdout == b"late\n"
+
+
+@pytest.mark.parametrize("script", ["exec > >(sleep 600; cat); echo held", "while echo more; do sleep .05; done &"])
+def test_output_that_is_cut_off_is_warned_of(me, script):
+    (warning,) = me.exec(script, "--timeout", "3s").report["warnings"]
+    assert "the end of the log may be missing" in warning
+    assert me.exec("sleep 600 &").report["warnings"] == []
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGUSR1])
 def test_signals_are_passed_on(me, number):
     weft = me.spawn(
