@@ -101,11 +101,12 @@ protocol::Report Attempt::work() {
       if (!session_.control.unless_stopped(stop_.get_token(), fetch)) return report;
     }
     doing = "run the job";
+    const ArtifactChoice artifacts(job_.work.artifacts, job_folder_, *workspace_.source);
     if (auto failed = run_setup()) return *failed;
     report = run_steps();
     keep_costs();
     doing = "keep the job's artifacts";
-    keep_artifacts(report);
+    keep_artifacts(artifacts, report);
   } catch (const SessionOver&) {
     throw;
   } catch (const std::exception& error) {
@@ -170,18 +171,15 @@ void Attempt::keep_costs() {
 }
 
 // A failed job keeps what it has: that is when a test report or a half-filled cache is wanted most.
-void Attempt::keep_artifacts(protocol::Report& report) {
+void Attempt::keep_artifacts(const ArtifactChoice& choice, protocol::Report& report) {
   if (job_.work.artifacts.empty() || report.state == State::cancelled) return;
   enter("artifacts");
-  std::vector<std::string> warnings;
-  std::vector<fs::path> roots{*workspace_.source};
-  // The job may have put a link in its folder's place.
-  if (!fs::is_symlink(job_folder_)) roots.insert(roots.begin(), job_folder_);
-  const auto files = select_artifacts(job_.work.artifacts, roots, warnings);
-  if (report.state == State::passed) std::ranges::for_each(warnings, [&](const auto& warning) { warn(warning); });
-  const auto upload = [&] { upload_artifacts(session_.control, target_, files); };
+  const ArtifactChoice::Result chosen = choice.choose();
+  for (const auto& warning : chosen.warnings) warn(warning);
+  if (report.state == State::passed) std::ranges::for_each(chosen.gaps, [&](const auto& gap) { warn(gap); });
+  const auto upload = [&] { upload_artifacts(session_.control, target_, chosen.files); };
   const bool whole = session_.control.unless_stopped(stop_.get_token(), upload);
-  report.details["artifact_count"] = files.size();
+  report.details["artifact_count"] = chosen.files.size();
   if (!whole && report.state == State::passed) report.state = State::cancelled;
 }
 

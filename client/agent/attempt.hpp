@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "client/agent/artifact_choice.hpp"
 #include "client/agent/cost_collector.hpp"
 #include "client/agent/heartbeat.hpp"
 #include "client/agent/log_upload.hpp"
@@ -37,7 +38,7 @@ class Attempt {
   std::optional<protocol::Report> run_setup();
   protocol::Report run_steps();
   void keep_costs();
-  void keep_artifacts(protocol::Report& report);
+  void keep_artifacts(const ArtifactChoice& choice, protocol::Report& report);
   void explain_stop(protocol::Report& report);
   void fail(protocol::Report& report, std::string_view doing, const std::exception& error);
 

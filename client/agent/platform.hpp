@@ -15,6 +15,8 @@ std::string host_name();
 Resources runner_resources();
 /// The folder that holds this program; empty where that cannot be told.
 fs::path own_folder();
+/// When anything about the file last changed. Unlike its time of modification, no copy or archive can set this back.
+Time changed_at(const fs::path& file);
 
 /// Reads a credential and wipes it, so that no job finds it in this process's environment. Before any thread starts.
 std::string take_variable(const std::string& name);

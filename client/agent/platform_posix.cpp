@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -36,6 +37,17 @@ std::string host_name() {
   std::array<char, 256> name{};
   ::gethostname(name.data(), name.size() - 1);
   return name.data();
+}
+
+Time changed_at(const fs::path& file) {
+  struct stat facts{};
+  ::stat(file.c_str(), &facts);
+#ifdef __APPLE__
+  const timespec changed = facts.st_ctimespec;
+#else
+  const timespec changed = facts.st_ctim;
+#endif
+  return Time(std::chrono::seconds(changed.tv_sec) + Duration(changed.tv_nsec / 1'000'000));
 }
 
 std::string take_variable(const std::string& name) {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <atomic>
 
@@ -36,6 +37,20 @@ fs::path own_folder() {
   std::wstring path(UNICODE_STRING_MAX_CHARS, L'\0');
   path.resize(GetModuleFileNameW(nullptr, path.data(), path.size()));
   return fs::path(path).parent_path();
+}
+
+Time changed_at(const fs::path& file) {
+  constexpr int64_t kTicksPerMillisecond = 10'000;
+  constexpr Duration kFrom1601To1970 = std::chrono::seconds(11'644'473'600);
+  const HANDLE handle =
+      CreateFileW(file.c_str(), FILE_READ_ATTRIBUTES, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
+                  OPEN_EXISTING, 0, nullptr);
+  if (handle == INVALID_HANDLE_VALUE) return {};
+  FILE_BASIC_INFO facts{};
+  GetFileInformationByHandleEx(handle, FileBasicInfo, &facts, sizeof facts);
+  CloseHandle(handle);
+  const int64_t ticks = std::max(facts.ChangeTime.QuadPart, facts.LastWriteTime.QuadPart);
+  return Time(Duration(ticks / kTicksPerMillisecond) - kFrom1601To1970);
 }
 
 std::string take_variable(const std::string& name) {

@@ -4,9 +4,7 @@
 
 #include <algorithm>
 #include <fstream>
-#include <map>
 
-#include "client/agent/glob.hpp"
 #include "common/artifact.hpp"
 #include "common/crypto.hpp"
 #include "common/text.hpp"
@@ -83,41 +81,6 @@ void fetch_input(Channel& channel, const std::string& target, const Artifact& ar
 }
 
 }  // namespace
-
-std::vector<KeptFile> select_artifacts(const std::vector<std::string>& globs, const std::vector<fs::path>& roots,
-                                       std::vector<std::string>& warnings) {
-  std::map<std::string, fs::path> chosen;
-  std::map<std::string, std::string> skipped;
-  for (const auto& glob : globs) {
-    bool matched = glob.starts_with('!');
-    for (const auto& root : roots) {
-      if (glob.starts_with('!')) {
-        const Globbed unwanted = find_files(root, glob.substr(1));
-        for (const auto& path : unwanted.files) chosen.erase(path);
-        for (const auto& [path, reason] : unwanted.skipped) skipped.erase(path);
-      } else if (!matched) {
-        const Globbed found = find_files(root, glob);
-        for (const auto& path : found.files) chosen.emplace(path, root / path);
-        skipped.insert(found.skipped.begin(), found.skipped.end());
-        matched = !found.files.empty();
-      }
-    }
-    if (!matched)
-      warnings.push_back(
-          fmt::format("the artifact glob {} matches no file in WEFT_JOB_DIR or the source directory", quote(glob)));
-  }
-  for (const auto& [path, reason] : skipped) {
-    if (warnings.size() < 20) warnings.push_back(fmt::format("{} is not kept: {}", quote(path), reason));
-  }
-  if (chosen.size() > kMostArtifacts)
-    throw InputError(fmt::format("a job may keep {} files; put them in an archive", kMostArtifacts));
-  std::vector<KeptFile> files;
-  for (const auto& [path, file] : chosen) {
-    check_artifact_path(path);
-    files.push_back({path, file});
-  }
-  return files;
-}
 
 void upload_artifacts(Channel& channel, const std::string& attempt, const std::vector<KeptFile>& files) {
   for (size_t at = 0; at < files.size(); at += kCommitBatch) {

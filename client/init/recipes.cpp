@@ -15,6 +15,9 @@
 namespace weft::client::init {
 namespace {
 
+// Never from the source folder, whose `output` has the packages that were built by hand.
+constexpr const char* kPackagesKept = "    artifacts: $WEFT_JOB_DIR/output/*/*.{conda,tar.bz2}\n";
+
 using Names = std::set<std::string>;
 
 /// One call of rattler-build: a feedstock's job, or a recipe by itself.
@@ -67,7 +70,7 @@ class OutputTask {
       script +=
           fmt::format(" \\\n  ${{{1}:+--variant \"{0}=${1}\"}}", as_key(task_name(key)), variable_name("MATRIX", key));
     }
-    return text + "    artifacts: [output/*/*.conda, output/*/*.tar.bz2]\n" + yaml_run(script, "    ");
+    return text + kPackagesKept + yaml_run(script, "    ");
   }
 
  private:
@@ -179,8 +182,7 @@ dialects::Source variant_files(const fs::path& root, const std::string& recipe, 
 }
 
 std::string whole_recipe_task(const std::string& matrix, const std::string& command) {
-  return fmt::format("  build:\n{}    artifacts: [output/*/*.conda, output/*/*.tar.bz2]\n{}", matrix,
-                     yaml_run(command, "    "));
+  return "  build:\n" + matrix + kPackagesKept + yaml_run(command, "    ");
 }
 
 constexpr const char* kRattlerCommand = R"(rattler-build build --recipe {} --output-dir "$WEFT_JOB_DIR/output")";

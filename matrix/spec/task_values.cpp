@@ -63,7 +63,8 @@ class FieldReader {
 void take_any_text(const std::string& /*text*/, const Place& /*place*/) {}
 
 void check_artifact_glob(const std::string& glob, const Place& place) {
-  if (!glob.starts_with('/') && !glob.starts_with('$') && std::ranges::count(pieces(glob, '/'), "..") == 0) return;
+  const bool has_variable = glob.starts_with('$') && !glob.starts_with("$WEFT_JOB_DIR/");
+  if (!glob.starts_with('/') && !has_variable && std::ranges::count(pieces(glob, '/'), "..") == 0) return;
   throw InputError(place, fmt::format("the artifact {} must be a path inside the job's folder; write it without a "
                                       "leading '/', a variable or '..', such as dist/*.whl",
                                       quote(glob)));

@@ -4,6 +4,7 @@ import hashlib
 import os
 
 from byte_path import tasks
+from pool_rigs import commit_files
 
 
 def listed(daemon, run, name):
@@ -79,3 +80,20 @@ def test_globs_may_be_lines_and_one_that_matches_nothing_is_shown_by_run_and_sta
     [job] = daemon.json("status", "last")["jobs"]
     assert len(job["warnings"]) == 1
     assert [file["path"] for file in daemon.get(f"/jobs/{job['id']}/artifacts")["artifacts"]] == ["a.whl", "b.conda"]
+
+
+def test_untracked_files_from_before_the_job_are_not_its_artifacts(daemon):
+    commit_files(daemon.source, {"output/doc/tracked": ""})
+    for name in ("1.0", "rebuilt", "named"):
+        (daemon.source / "output/doc" / name).write_text("by hand")
+    script = "cd output/doc; touch 2.0; cp -p rebuilt ../../copy; cp -p ../../copy rebuilt; exit 1"
+    run = daemon.run(tasks(t={"run": script, "artifacts": ["output/*/*", "output/doc/named"]}), code=1)
+    assert [path.split("/")[-1] for path in listed(daemon, run, "t")] == ["2.0", "named", "rebuilt", "tracked"]
+    kept, left_out = run["jobs"][0]["warnings"]
+    assert "'output/doc/named'" in kept and "not kept" in left_out and "'output/doc/1.0'" in left_out
+
+
+def test_a_glob_can_be_held_to_the_jobs_own_folder(daemon):
+    script = "touch a.conda $WEFT_JOB_DIR/b.whl"
+    run = daemon.run(tasks(t={"run": script, "artifacts": ["$WEFT_JOB_DIR/*.conda", "$WEFT_JOB_DIR/*.whl"]}))
+    assert list(listed(daemon, run, "t")) == ["b.whl"]
