@@ -10,6 +10,7 @@
 #include "client/costs/local_builds.hpp"
 #include "client/costs/repeated_compiles.hpp"
 #include "client/costs/report_options.hpp"
+#include "client/job_argument.hpp"
 #include "common/text.hpp"
 #include "dashboards/reports/arch_advice.hpp"
 #include "dashboards/reports/comparison.hpp"
@@ -44,7 +45,9 @@ Json ask_daemon(const Arguments& arguments, const std::string& topic) {
   Values query =
       given_options(arguments, {"name", "repository", "keep", "fit", "require", "cuda", "seen", "key", "group"});
   if (const auto run = arguments.value("run")) query.emplace_back("run", std::to_string(api.run_id(*run)));
-  if (const auto job = arguments.value("job")) query.emplace_back("job", dump_json(api.job(*job).at("id")));
+  if (const auto job = arguments.value("job")) {
+    query.emplace_back("job", dump_json(job_argument(api, *job, "--run {}").at("id")));
+  }
   return api.get("/advise/" + topic + query_string(query));
 }
 

@@ -6,6 +6,7 @@
 #include "client/api/artifact_download.hpp"
 #include "client/command.hpp"
 #include "client/display/run_text.hpp"
+#include "client/job_argument.hpp"
 #include "common/text.hpp"
 
 namespace weft::client {
@@ -32,28 +33,61 @@ Json chosen_artifacts(const Json& artifacts, const std::vector<std::string>& wan
   return chosen;
 }
 
-int run_artifacts(const Arguments& arguments) {
-  const auto attempt = arguments.number("attempt");
-  Api api = Api::connect();
-  const auto job = api.job(*arguments.value("JOB")).at("id").get<int64_t>();
-  Json listing = api.get(fmt::format("/jobs/{}/artifacts{}", job, attempt ? fmt::format("?attempt={}", *attempt) : ""));
+Json artifacts_of(Api& api, const Json& job, std::optional<int64_t> attempt) {
+  const std::string query = attempt ? fmt::format("?attempt={}", *attempt) : "";
+  Json listing = api.get(fmt::format("/jobs/{}/artifacts{}", shown(job, "id"), query));
   listing.erase("next");
-  listing["artifacts"] = chosen_artifacts(listing.at("artifacts"), arguments.values("PATH"));
+  return listing;
+}
 
-  Table table({"PATH", ">SIZE", "SHA256"});
-  table.drop_if_narrow({"SHA256"});
-  for (const Json& item : listing["artifacts"]) {
+/// Adds a row for each file, as `folder`/PATH, and downloads it there if there is an --output.
+void take_artifacts(Api& api, const Arguments& arguments, const Json& job, const Json& listing, const fs::path& folder,
+                    Table& table) {
+  for (const Json& item : listing.at("artifacts")) {
     const Artifact artifact = artifact_from_json(item);
-    fs::path path = artifact.path;
-    if (const auto folder = arguments.value("output")) {
-      path = download_artifact(api, job, listing.at("attempt").get<int64_t>(), artifact, *folder);
+    fs::path path = folder / artifact.path;
+    if (const auto output = arguments.value("output")) {
+      path = download_artifact(api, job.at("id"), listing.at("attempt"), artifact, *output / folder);
     }
     table.add({path.string(), format_size(artifact.size), artifact.sha256});
   }
+}
+
+Json take_from_job(Api& api, const Arguments& arguments, Table& table) {
+  const Json job = job_argument(api, *arguments.value("JOB"), "--run {}");
+  Json listing = artifacts_of(api, job, arguments.number("attempt"));
+  listing["artifacts"] = chosen_artifacts(listing.at("artifacts"), arguments.values("PATH"));
+  take_artifacts(api, arguments, job, listing, {}, table);
+  return listing;
+}
+
+Json take_from_run(Api& api, const Arguments& arguments, Table& table) {
+  const Json run = api.run(*arguments.value("run"));
+  Json listings = Json::array();
+  for (const Json& job : run.at("jobs")) {
+    const auto name = job.at("name").get<std::string>();
+    if (state_of(job) != State::passed) notice(fmt::format("{} has not passed: {}", quote(name), shown(job, "state")));
+    if (member_or(job, "attempt", 0) == 0) continue;
+    check_artifact_path(name);
+    Json& listing = listings.emplace_back(artifacts_of(api, job, std::nullopt));
+    listing["name"] = name;
+    take_artifacts(api, arguments, job, listing, name, table);
+  }
+  return {{"run", run.at("id")}, {"jobs", listings}};
+}
+
+int run_artifacts(const Arguments& arguments) {
+  const bool whole_run = arguments.has("run");
+  if (whole_run == arguments.has("JOB")) throw InputError("give either a JOB, as an id or RUN/NAME, or --run RUN");
+  if (whole_run && arguments.has("attempt")) throw InputError("--attempt goes with one job; give RUN/NAME");
+  Api api = Api::connect();
+  Table table({"PATH", ">SIZE", "SHA256"});
+  table.drop_if_narrow({"SHA256"});
+  const Json listing = whole_run ? take_from_run(api, arguments, table) : take_from_job(api, arguments, table);
   if (arguments.has("json")) {
     print_json(listing);
   } else if (table.empty()) {
-    notice("the job kept no artifact");
+    notice(fmt::format("the {} kept no artifact", whole_run ? "run" : "job"));
   } else {
     Console().table(table);
   }
@@ -63,15 +97,17 @@ int run_artifacts(const Arguments& arguments) {
 }  // namespace
 
 Command artifacts_command() {
-  return {"artifacts",
-          "List or download the files that a job kept",
-          {{"JOB", "", "A job's id, or RUN/NAME", false, true},
-           {"PATH", "", "Only these files or folders", true},
-           {"-o,--output", "DIR", "Download them into this folder, and check their digests"},
-           {"--attempt", "N", "An earlier attempt; default: the newest"},
-           {"--json", "", "Print the list as JSON"}},
-          {"weft artifacts last/wheel-3.12", "weft artifacts 12/wheel-3.12 dist -o ."},
-          run_artifacts};
+  return {
+      "artifacts",
+      "List or download the files that a job kept",
+      {{"JOB", "", "A job's id, or RUN/NAME"},
+       {"PATH", "", "Only these files or folders", true},
+       {"--run", "RUN", "In place of JOB: every job of this run, each in a folder of its name"},
+       {"-o,--output", "DIR", "Download them into this folder, and check their digests"},
+       {"--attempt", "N", "An earlier attempt; default: the newest"},
+       {"--json", "", "Print the list as JSON"}},
+      {"weft artifacts last/wheel-3.12", "weft artifacts 12/wheel-3.12 dist -o .", "weft artifacts --run 12 -o out"},
+      run_artifacts};
 }
 
 }  // namespace weft::client

@@ -6,6 +6,7 @@
 #include "client/costs/cost_files.hpp"
 #include "client/costs/cost_text.hpp"
 #include "client/costs/report_options.hpp"
+#include "client/job_argument.hpp"
 #include "common/text.hpp"
 #include "dashboards/reports/cost_report.hpp"
 
@@ -20,10 +21,10 @@ int show_local_costs(const Arguments& arguments, const std::vector<std::string>&
   return kExitPassed;
 }
 
-int64_t slowest_job_of_last_run(Api& api) {
-  const Json run = api.run("last");
+int64_t slowest_job_of(Api& api, const std::string& name) {
+  const Json run = api.run(name);
   const Json& jobs = run.at("jobs");
-  if (jobs.empty()) throw InputError("the last run has no jobs; name a job, or a folder with --costs");
+  if (jobs.empty()) throw InputError("the run has no jobs; name a job, or a folder with --costs");
   const Json& job = *std::max_element(jobs.begin(), jobs.end(), [](const Json& a, const Json& b) {
     return member_or(a, "seconds", 0.0) < member_or(b, "seconds", 0.0);
   });
@@ -41,13 +42,15 @@ int run_costs(const Arguments& arguments) {
   const auto top = static_cast<size_t>(arguments.number("top").value_or(10));
   const auto job = arguments.value("JOB");
   std::vector<std::string> paths = arguments.values("costs");
+  const auto run = arguments.value("run");
+  if (run && (job || !paths.empty())) throw InputError("--run stands in place of a job or --costs; give one of them");
   std::error_code error;
   if (job && !parse_integer(*job) && fs::exists(*job, error)) {
     paths.push_back(*job);
   } else if (job && !paths.empty()) {
     throw InputError("give a job or --costs, not both");
   } else if (const std::string folder = environment("WEFT_COSTS").value_or("");
-             !job && paths.empty() && !folder.empty()) {
+             !job && !run && paths.empty() && !folder.empty()) {
     paths.push_back(folder);
   }
   if (!paths.empty()) return show_local_costs(arguments, paths, format, top);
@@ -55,7 +58,8 @@ int run_costs(const Arguments& arguments) {
   Api api = Api::connect();
   Values query = given_options(arguments, {"attempt"});
   query.emplace_back(format.empty() ? "limit" : "format", format.empty() ? std::to_string(top) : format);
-  const int64_t id = job ? api.job(*job).at("id").get<int64_t>() : slowest_job_of_last_run(api);
+  const int64_t id =
+      job ? job_argument(api, *job, "--run {}").at("id").get<int64_t>() : slowest_job_of(api, run.value_or("last"));
   const std::string path = fmt::format("/jobs/{}/costs{}", id, query_string(query));
   if (format.empty()) return show_report(arguments, api.get(path), print_costs);
   write_bytes(stdout, api.send({"GET", path}).body);
@@ -69,6 +73,7 @@ Command costs_command() {
           "List a build's slowest and hungriest files and tests",
           {{"JOB", "", "Its id or RUN/NAME, or a path (default: WEFT_COSTS, else the last run's slowest job)"},
            {"--costs", "PATH", "A WEFT_COSTS or build folder, a .ninja_log or a test report; needs no daemon", true},
+           {"--run", "RUN", "The slowest job of this run"},
            {"--attempt", "N", "Default: the newest"},
            {"--top", "N", "Rows in each list (default 10)"},
            {"--format", "csv|trace", "Write everything, as CSV or as a trace for ui.perfetto.dev"},

@@ -5,6 +5,7 @@
 #include "client/command.hpp"
 #include "client/display/log_filter.hpp"
 #include "client/display/run_text.hpp"
+#include "client/job_argument.hpp"
 
 namespace weft::client {
 namespace {
@@ -17,7 +18,7 @@ int run_logs(const Arguments& arguments) {
     throw InputError("--json describes the log and holds none of its bytes; leave out --follow and --tail");
   }
   Api api = Api::connect();
-  Json job = api.job(*arguments.value("JOB"));
+  Json job = job_argument(api, *arguments.value("JOB"), "{}/NAME");
   request.job = job.at("id").get<int64_t>();
   if (arguments.has("json")) {
     const std::string query = request.attempt ? fmt::format("?attempt={}", *request.attempt) : "";

@@ -97,3 +97,15 @@ def test_a_glob_can_be_held_to_the_jobs_own_folder(daemon):
     script = "touch a.conda $WEFT_JOB_DIR/b.whl"
     run = daemon.run(tasks(t={"run": script, "artifacts": ["$WEFT_JOB_DIR/*.conda", "$WEFT_JOB_DIR/*.whl"]}))
     assert list(listed(daemon, run, "t")) == ["b.whl"]
+
+
+def test_a_bare_number_is_said_to_be_a_job_and_a_run_has_its_own_option(daemon):
+    task = {"run": "echo $WEFT_RUN_ID > $WEFT_JOB_DIR/made", "artifacts": ["made"]}
+    for _ in range(2):
+        daemon.run(tasks(a=task, b=task))
+    for command, way in (("artifacts", "--run 2"), ("costs", "--run 2"), ("logs", "2/NAME")):
+        said = daemon.weft(command, "2", code=None).stderr.decode()
+        assert f"job 2 is b of run 1; if you mean run 2, give {way}" in said
+    assert b"the slowest job of run 1" in daemon.weft("costs", "--run", "1", code=None).stderr
+    assert daemon.weft("artifacts", "--run", "2", "-o", "out").stderr == b""
+    assert [(daemon.source / "out" / job / "made").read_text() for job in "ab"] == ["2\n", "2\n"]
