@@ -58,6 +58,22 @@ def test_limits_come_back_as_causes(rig, slurm, start_daemon):
     wait_for_no_runners(daemon, run, rig)
 
 
+def test_a_job_waits_for_a_busy_partition_though_another_is_too_short(rig, slurm, start_daemon):
+    slurm.run("scontrol", "create", "PartitionName=brief", "Nodes=ALL", "MaxTime=5", "DefMemPerNode=500")
+    other = slurm.run("sbatch", "--parsable", "--cpus-per-task=8", "--output=/dev/null", "--wrap=sleep 600").strip()
+    wait_until(lambda: slurm.queue("%T") == ["RUNNING"])
+    pools = {"p": rig.pool(cap="1h", partition="long,short"), "q": rig.pool(cap="1h", partition="short,brief")}
+    daemon = start_daemon({"pools": pools}, env=rig.variables)
+    run = submit(daemon, {"job": {"run": "true"}})
+    wait_until(lambda: "PartitionTimeLimit" in slurm.queue("%r", "--states=all"))
+    (hopeless,) = daemon.wait(submit(daemon, {"job": {"pool": "q", "run": "true"}}))["jobs"]
+    assert "Slurm can never start" in hopeless["evidence"]
+
+    slurm.run("scancel", other)
+    assert daemon.wait(run)["state"] == "passed"
+    assert len(daemon.sessions(run)) == 1
+
+
 def test_a_job_whose_id_was_never_stored_is_found_again(rig, slurm, start_daemon, tmp_path):
     # This sbatch submits, and the daemon dies before it hears the id.
     commands = tmp_path / "bin"

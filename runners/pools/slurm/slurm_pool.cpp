@@ -22,6 +22,7 @@ struct BatchJob {
   std::string id;
   std::string state;
   std::optional<Time> started_at;
+  std::string partitions;  ///< with commas, while it is pending
   std::string reason;
 };
 
@@ -31,8 +32,8 @@ bool is_final_state(std::string_view state) {
   return std::ranges::any_of(kFinal, [&](const char* final) { return state.starts_with(final); });
 }
 
-// Slurm leaves such a job pending for ever.
-bool can_never_start(const BatchJob& job) {
+// A partition with such a reason leaves the job pending for ever.
+bool has_lasting_reason(const BatchJob& job) {
   const auto reason_has = [&](std::string_view part) { return job.reason.find(part) != std::string::npos; };
   return job.state == "PENDING" && (reason_has("PartitionTimeLimit") || reason_has("PartitionConfig") ||
                                     reason_has("BadConstraints") || reason_has("PerJob"));
@@ -122,7 +123,7 @@ class SlurmPool final : public Pool {
       std::vector<std::string> arguments = sbatch_arguments({.key = "check", .resources = config_.runner});
       arguments.emplace_back("--test-only");
       slurm_.run(std::move(arguments));
-      check_time_limit();
+      if (const std::string short_of = too_short(setting("partition")); !short_of.empty()) return {{false, short_of}};
       return {{true, fmt::format("Slurm would take the pool's largest session; its nodes must reach {}, {} and {}",
                                  host_.url, setting("agent", host_.agent), output_folder_.string())}};
     } catch (const PoolError& error) {
@@ -168,21 +169,27 @@ class SlurmPool final : public Pool {
     return arguments;
   }
 
-  // `sbatch --test-only` does not look at the time.
-  void check_time_limit() const {
-    const std::string partition = setting("partition");
+  // Of several partitions Slurm shows the reason of just one, while another may only be busy.
+  bool can_never_start(const BatchJob& job) {
+    if (!has_lasting_reason(job)) return false;
+    if (job.partitions.find(',') == std::string::npos) return true;
+    if (!all_too_short_.contains(job.partitions)) all_too_short_[job.partitions] = !too_short(job.partitions).empty();
+    return all_too_short_[job.partitions];
+  }
+
+  // What to do if none of the partitions allows the cap; else empty. `sbatch --test-only` does not look at the time.
+  std::string too_short(const std::string& partition) const {
     std::vector<std::string> arguments{"sinfo", "--noheader", "--format=%P|%l"};
     if (!partition.empty()) arguments.push_back("--partition=" + partition);
-    std::string too_short;
+    std::string advice;
     for (const std::string& line : split(slurm_.run(std::move(arguments)), '\n')) {
       const std::vector<std::string> fields = split(line, '|');
       if (fields.size() != 2 || (partition.empty() && !fields[0].ends_with('*'))) continue;
       const auto limit = parse_slurm_duration(fields[1]);
-      if (!limit || (config_.cap && *config_.cap <= *limit)) return;
-      too_short =
-          fmt::format("the partition {} allows {}; set `cap` to that or less", fields[0], format_duration(*limit));
+      if (!limit || (config_.cap && *config_.cap <= *limit)) return "";
+      advice = fmt::format("the partition {} allows {}; set `cap` to that or less", fields[0], format_duration(*limit));
     }
-    if (!too_short.empty()) throw PoolError(too_short, std::nullopt);
+    return advice;
   }
 
   // One squeue serves all sessions for half a poll, since a cluster's controller is shared by many.
@@ -190,13 +197,15 @@ class SlurmPool final : public Pool {
     const auto now = std::chrono::steady_clock::now();
     if (!listed_at_ || now - *listed_at_ > config_.poll / 2) {
       const std::string text =
-          slurm_.run({"squeue", "--me", "--all", "--states=all", "--noheader", "--format=%j|%i|%T|%S|%r"},
+          slurm_.run({"squeue", "--me", "--all", "--states=all", "--noheader", "--format=%j|%i|%T|%S|%P|%r"},
                      {"SLURM_TIME_FORMAT=%s"});
       jobs_.clear();
+      all_too_short_.clear();
       for (const std::string& line : split(text, '\n')) {
         const std::vector<std::string> fields = split(line, '|');
-        if (fields.size() < 5) continue;
-        BatchJob& job = jobs_[fields[0]] = {.id = fields[1], .state = fields[2], .reason = fields[4]};
+        if (fields.size() < 6) continue;
+        BatchJob& job =
+            jobs_[fields[0]] = {.id = fields[1], .state = fields[2], .partitions = fields[4], .reason = fields[5]};
         if (const auto start = parse_integer(fields[3])) job.started_at = Time(std::chrono::seconds(*start));
       }
       listed_at_ = now;
@@ -233,6 +242,7 @@ class SlurmPool final : public Pool {
   fs::path output_folder_;
   SlurmCommands slurm_;
   std::map<std::string, BatchJob> jobs_;
+  std::map<std::string, bool> all_too_short_;
   std::optional<std::chrono::steady_clock::time_point> listed_at_;
 };
 
