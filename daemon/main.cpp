@@ -95,6 +95,9 @@ void run(int argc, char** argv) {
   Config config = load_config(given.contains('c') ? std::optional<fs::path>(given['c']) : std::nullopt);
   if (given.contains('l')) config.listen = parse_address(given['l'], {"--listen"});
   if (given.contains('p')) config.behind_proxy = true;
+  for (const PoolConfig& pool : config.pools) {
+    for (const auto& warning : pool.warnings) fmt::print(stderr, "weftd: warning: {}\n", warning);
+  }
   if (given.contains('k')) return check(config);
   const bool checks = !words.empty() && words[0] == "check";
   if (checks && words.size() > 2) throw InputError("check takes one folder: weftd check FOLDER");

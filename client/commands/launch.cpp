@@ -3,6 +3,7 @@
 #include "client/command.hpp"
 #include "common/error.hpp"
 #include "common/text.hpp"
+#include "runners/launcher/warning.hpp"
 
 namespace weft::client {
 namespace {
@@ -25,6 +26,8 @@ int run_launch(const Arguments& arguments) {
                                 .thinlto_cache = arguments.value("thinlto-cache").value_or(""),
                                 .cache = arguments.value("cache").value_or("")};
   if (const auto list = arguments.value("prune")) options.prune = cuda::parse_arch_list(*list).targets;
+  for (const auto& warning : cuda::unknown_arch_warnings(options.prune.value_or(cuda::Targets())))
+    launcher::warn(warning);
   return launcher::launch(arguments.rest, options);
 }
 

@@ -108,6 +108,7 @@ void print_arch_list(const Console& console, const Json& description) {
     table.add({shown(gpu, "capability"), shown(gpu, "now"), shown(gpu, "names")});
   console.table(table);
   print_spellings(console, description.at("list"));
+  print_report_warnings(description);
 }
 
 }  // namespace weft::client

@@ -12,6 +12,8 @@ namespace weft::cuda {
 namespace {
 
 constexpr size_t kLongestList = 16 << 10;
+/// From this generation on NVIDIA still adds architectures. An unknown number below it is a slip.
+constexpr int kFirstOpenArch = 100;
 
 // What each name means in TORCH_CUDA_ARCH_LIST.
 const std::map<std::string, std::string_view> kTorchNames = {
@@ -138,7 +140,7 @@ class ListReader {
   void add(const Target& target) {
     const Arch arch = target.arch;
     const bool seen = std::ranges::any_of(also_, [&](const Target& other) { return other.arch == arch; });
-    if (!seen && find_gpu(arch.number) == nullptr) {
+    if (!seen && arch.number < kFirstOpenArch && find_gpu(arch.number) == nullptr) {
       std::vector<std::string> numbers;
       for (const Gpu& gpu : known_gpus()) numbers.push_back(std::to_string(gpu.number));
       throw InputError(

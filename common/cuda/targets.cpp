@@ -98,6 +98,20 @@ std::string toolkits_for(const Targets& targets) {
   return fmt::format("CUDA {} to {}.x", toolkit_name(first), removed / 100 - 1);
 }
 
+std::vector<std::string> unknown_arch_warnings(const Targets& targets) {
+  std::set<int> unknown;
+  for (const auto& target : targets) {
+    if (find_gpu(target.arch.number) == nullptr) unknown.insert(target.arch.number);
+  }
+  std::vector<std::string> warnings;
+  warnings.reserve(unknown.size());
+  for (const int number : unknown) {
+    warnings.push_back(
+        fmt::format("weft does not know sm_{}, and takes it for an architecture newer than itself", number));
+  }
+  return warnings;
+}
+
 std::string cmake_list(const Targets& targets) {
   std::vector<std::string> entries;
   for (const auto& [arch, codes] : by_arch(targets)) {

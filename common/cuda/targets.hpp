@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 /// CUDA architectures, and the ways that build tools spell lists of them.
 namespace weft::cuda {
@@ -41,6 +42,8 @@ int parse_toolkit(std::string_view text);
 std::string toolkit_objection(Arch arch, int toolkit);
 /// The toolkits that build every one of them, in words: "CUDA 11.8 to 12.9".
 std::string toolkits_for(const Targets& targets);
+/// One for each architecture that weft does not know.
+std::vector<std::string> unknown_arch_warnings(const Targets& targets);
 
 struct ArchList {
   Targets targets;
@@ -53,7 +56,7 @@ struct ArchList {
 };
 
 /// Reads CMake (80-real;90), PyTorch (8.0;9.0+PTX), nvcc (-gencode ..., -arch=) and sm_52:compute_70:lto_90a lists.
-/// `all` and `all-major` need the toolkit. Numbers that weft does not know are refused unless `also` has them.
+/// `all` and `all-major` need the toolkit. An unknown number of an old generation is refused unless `also` has it.
 ArchList parse_arch_list(std::string_view text, std::optional<int> toolkit = {}, const Targets& also = {});
 
 /// CMake and PyTorch cannot spell LTO IR or `made_from`; PyTorch also builds a cubin wherever there is PTX.

@@ -229,7 +229,9 @@ Json advise_arch(const ArchInput& input, const ArchQuestion& question) {
 
 Json describe_arch_list(const std::string& list, const std::optional<std::string>& toolkit) {
   const cuda::ArchList parsed = cuda::parse_arch_list(list, toolkit_of(toolkit));
-  return {{"list", spellings(parsed)}, {"gpus", gpu_rows(parsed.targets, parsed.targets)}};
+  return {{"list", spellings(parsed)},
+          {"gpus", gpu_rows(parsed.targets, parsed.targets)},
+          {"warnings", cuda::unknown_arch_warnings(parsed.targets)}};
 }
 
 }  // namespace weft::reports

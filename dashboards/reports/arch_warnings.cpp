@@ -106,6 +106,7 @@ std::vector<std::string> arch_warnings(const ArchModel& model, const cuda::ArchL
     if (cuda::coverage(kept.targets, gpu) >= cuda::coverage(model.built.targets, gpu)) continue;
     warnings.push_back(fmt::format("{} is required, and this list serves it worse than now", cuda::describe_gpu(gpu)));
   }
+  for (auto& warning : cuda::unknown_arch_warnings(kept.targets)) warnings.push_back(std::move(warning));
   warn_of_kept_targets(model, kept, toolkit, warnings);
   warn_of_stranded_sources(model, kept.targets, warnings);
   warn_of_empty_kernels(model, kept.targets, warnings);

@@ -32,40 +32,42 @@ NamespaceMachine profile_machine(const std::string& label, const Place& place) {
   return {mentions(words, "-win-") || mentions(words, "-windows") ? "windows" : "linux"};
 }
 
-/// nscloud-OS-VERSION-ARCH-CPUSxGB, then any of the -with- suffixes.
-NamespaceMachine shaped_machine(const std::string& label, const Place& place) {
-  const auto wrong = [&](const std::string& problem) {
-    return InputError(place, fmt::format("Namespace would never schedule the label {}: {}", quote(label), problem));
-  };
-  const auto expect = [&](std::string_view what, const std::string& value, const std::vector<std::string>& valid) {
-    if (std::ranges::count(valid, value) == 0) {
-      throw wrong(fmt::format("unknown {} {}; {}", what, quote(value), suggest(value, valid)));
-    }
-  };
-  const std::vector<std::string> parts = split(label, '-');
-  if (parts.size() < 5 || parts.size() % 2 == 0) {
-    throw wrong("write nscloud-OS-ARCH-CPUSxGB, as in nscloud-ubuntu-24.04-amd64-8x16");
-  }
-  expect("system", parts[1] + "-" + parts[2],
-         {"ubuntu-20.04", "ubuntu-22.04", "ubuntu-24.04", "ubuntu-26.04", "windows-2022", "macos-sonoma",
-          "macos-sequoia", "macos-tahoe"});
-  const std::string system = parts[1] == "ubuntu" ? "linux" : parts[1];
-  if (system == "linux") {
-    expect("architecture", parts[3], {"amd64", "arm64"});
-  } else {
-    expect(system + " architecture", parts[3], {system == "macos" ? "arm64" : "amd64"});
-  }
-  const std::vector<std::string> shape = split(parts[4], 'x');
+void read_shape(const std::string& word, NamespaceMachine& machine) {
+  const std::vector<std::string> shape = split(word, 'x');
   const int64_t cpus = shape.size() == 2 ? parse_integer(shape[0]).value_or(0) : 0;
   const int64_t gigabytes = shape.size() == 2 ? parse_integer(shape[1]).value_or(0) : 0;
-  if (cpus < 1 || cpus > 256 || gigabytes < cpus || gigabytes > 512) {
-    throw wrong(fmt::format("{} is no shape; write vCPUs, then up to 512 GB, as in 8x16", quote(parts[4])));
+  if (cpus < 1 || gigabytes < cpus || gigabytes > 1'000'000) {
+    machine.doubts.push_back(quote(word) + " is no shape; write vCPUs, then GB, as in 8x16");
+    return;
   }
-  if (system == "macos") expect("macOS shape", parts[4], {"4x7", "6x14", "12x28", "12x56"});
-  for (size_t i = 5; i < parts.size(); i += 2) {
-    expect("suffix", parts[i] + "-" + parts[i + 1], {"with-cache", "with-features", "with-builders"});
+  machine.cpus = static_cast<int>(cpus);
+  machine.gigabytes = static_cast<int>(gigabytes);
+}
+
+/// nscloud-SYSTEM[-ARCH[-CPUSxGB]], then any of the -with- suffixes.
+NamespaceMachine shaped_machine(const std::string& label) {
+  NamespaceMachine machine{mentions(label, "-macos") ? "macos" : mentions(label, "-windows") ? "windows" : "linux"};
+  const auto expect = [&](std::string_view what, const std::string& value, const std::vector<std::string>& known) {
+    if (std::ranges::count(known, value) != 0) return;
+    machine.doubts.push_back(fmt::format("unknown {} {}; {}", what, quote(value), suggest(value, known)));
+  };
+  const std::vector<std::string> words = split(label.substr(kMachinePrefix.size()), '-');
+  const auto suffixes = std::ranges::find(words, "with");
+  const auto arch =
+      std::find_if(words.begin(), suffixes, [](auto& word) { return word == "amd64" || word == "arm64"; });
+  expect(
+      "system", join(std::vector(words.begin(), arch), "-"),
+      {"ubuntu-20.04", "ubuntu-22.04", "ubuntu-24.04", "ubuntu-26.04", "windows-2022", "macos-sonoma", "macos-sequoia",
+       "macos-sequoia-stable", "macos-tahoe", "macos-tahoe-latest", "macos-tahoe-slim", "macos-tahoe-slim-latest"});
+  if (arch != suffixes && machine.system != "linux") {
+    expect(machine.system + " architecture", *arch, {machine.system == "macos" ? "arm64" : "amd64"});
   }
-  return {system, static_cast<int>(cpus), static_cast<int>(gigabytes)};
+  if (suffixes - arch > 1) read_shape(join(std::vector(arch + 1, suffixes), "-"), machine);
+  if (machine.system == "macos" && machine.cpus != 0) expect("macOS shape", arch[1], {"4x7", "6x14", "12x28", "12x56"});
+  for (auto word = suffixes; word != words.end(); ++word) {
+    if (*word != "with") expect("suffix", "with-" + *word, {"with-cache", "with-features", "with-builders"});
+  }
+  return machine;
 }
 
 }  // namespace
@@ -73,6 +75,12 @@ NamespaceMachine shaped_machine(const std::string& label, const Place& place) {
 NamespaceMachine read_namespace_labels(const std::vector<std::string>& labels, const Place& place) {
   std::vector<std::string> machines;
   std::ranges::copy_if(labels, std::back_inserter(machines), picks_machine);
+  const auto unknown = std::ranges::find_if(labels, [](const std::string& label) {
+    return label.starts_with("nscloud") && !label.starts_with("nscloud-cache-");
+  });
+  if (machines.empty() && unknown != labels.end()) {
+    return {.system = "linux", .doubts = {quote(*unknown) + " names no system that weft knows"}};
+  }
   if (machines.empty()) {
     throw InputError(place, fmt::format("no label of {} picks a Namespace machine; add namespace-profile-NAME or one "
                                         "like nscloud-ubuntu-24.04-amd64-8x16",
@@ -86,13 +94,13 @@ NamespaceMachine read_namespace_labels(const std::vector<std::string>& labels, c
   const std::string& machine = machines.front();
   if (machine.starts_with(kProfilePrefix)) return profile_machine(machine, place);
 
-  const NamespaceMachine shaped = shaped_machine(machine, place);
+  NamespaceMachine shaped = shaped_machine(machine);
   for (const auto& [prefix, suffix] :
        {std::pair{"nscloud-cache-", "-with-cache"}, std::pair{"namespace-features:", "-with-features"}}) {
     for (const std::string& label : labels) {
       if (label.starts_with(prefix) && !mentions(machine, suffix)) {
-        throw InputError(place, fmt::format("the label {} needs the machine's label to say so; write {}{}",
-                                            quote(label), machine, suffix));
+        shaped.doubts.push_back(
+            fmt::format("the label {} needs the machine's label to say so; write {}{}", quote(label), machine, suffix));
       }
     }
   }

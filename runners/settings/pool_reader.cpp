@@ -132,6 +132,9 @@ void read_pool_resources(const Yaml& node, Resources& resources) {
 void apply_namespace_machine(const Yaml& node, PoolConfig& pool) {
   const Yaml& labels = *node.find("labels");
   const NamespaceMachine machine = read_namespace_labels(labels.as_texts("`labels`"), labels.place);
+  for (const std::string& doubt : machine.doubts) {
+    pool.warnings.emplace_back(InputError(labels.place, "Namespace may never schedule these labels: " + doubt).what());
+  }
   pool.capacity_group = "namespace-" + machine.system;
   if (machine.system == "macos") pool.cap = 2h + 45min;
   if (machine.cpus == 0) return;

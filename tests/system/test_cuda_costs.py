@@ -248,3 +248,10 @@ def test_host_phases_stay_when_the_architecture_they_name_goes(path):
     ]
     advice = report("advise", "arch", "--costs", path, "--keep", "75,80,86,90")
     assert advice["cpu_seconds"]["predicted"] == pytest.approx(sum(float(row[6]) for row in kept) / 1000, abs=0.01)
+
+
+def test_an_architecture_newer_than_weft_is_a_warning():
+    listed = weft("advise", "arch", "--list", "90-real;107f;130")
+    assert b"90-real;107f;130" in listed.stdout
+    assert re.findall(rb"does not know sm_(\d+)", listed.stderr) == [b"107", b"130"]
+    assert b"does not know sm_107" in weft("launch", "--prune", "sm_107", "true").stderr

@@ -65,6 +65,31 @@ def test_a_pool_without_a_credential_plans_and_sends_nothing(github, start_daemo
     assert github.exchanges == []
 
 
+@pytest.mark.parametrize(
+    ("labels", "doubt"),
+    [
+        ("nscloud-ubuntu-22.04", ""),
+        ("nscloud-ubuntu-22.04-amd64", ""),
+        ("nscloud-ubuntu-22.04-with-cache, nscloud-cache-size-20gb", ""),
+        ("nscloud-macos-sequoia-stable-arm64-6x14", ""),
+        ("nscloud-macos-tahoe-slim-latest-arm64-12x28-with-features", ""),
+        ("nscloud-ubunt-24.04-amd64-8x16", "did you mean 'ubuntu-24.04'"),
+        ("nscloud-windows-2022-arm64-8x16", "unknown windows architecture"),
+        ("nscloud-ubuntu-24.04-amd64-large", "'large' is no shape"),
+        ("nscloud-ubuntu-24.04-amd64-8x16-with-gpu", "unknown suffix 'with-gpu'"),
+        ("nscloud-ubuntu-24.04-amd64-8x16, nscloud-cache-tag-a", "-with-cache"),
+        ("nscloud-freebsd-15", "names no system"),
+    ],
+)
+def test_a_namespace_label_that_is_unknown_is_only_warned_of(github, start_daemon, labels, doubt):
+    keys = {"kind": "namespace", "repository": "me/proj", "labels": labels.split(", ")} | github.access()
+    daemon = start_daemon({"pools": {"p": keys}})
+    checked = daemon.post("/pools/p/check")
+    assert checked["passed"]
+    for said in (daemon.output(), " ".join(check["text"] for check in checked["checks"])):
+        assert doubt in said and ("may never schedule" in said) == bool(doubt)
+
+
 def test_check_fails_for_what_the_machine_lacks(github, tmp_path):
     config = pool(f"{GITHUB}, token-env: NOT_SET") + "\ntls: {certificate: chain.pem, key: key.pem}"
     (tmp_path / "weftd.yml").write_text(config.replace("URL", github.url))

@@ -139,6 +139,7 @@ class GithubPool final : public DispatchPool {
     });
     if (!reached) return checks;
     add_check(checks, [&] { return check_workflow(); });
+    for (const std::string& warning : config().warnings) checks.push_back({true, "warning: " + warning});
     if (config().agentless) return checks;
     add_check(checks, [&] {
       if (has_secret()) return std::string("agents can join with the pool's secret");
