@@ -1,6 +1,7 @@
 #include "client/agent/variables.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "client/agent/platform.hpp"
 #include "runners/supervisor/program.hpp"
@@ -22,6 +23,17 @@ int cpus_for(const Session& session, const protocol::Assignment& job) {
   return job.resources.cpus > 0 ? job.resources.cpus : session.runner.cpus;
 }
 
+// Azure makes a variable of each member of the runner's row, and JOBS or PYTHON mean something else to a build.
+void remove_azure_row(Values& variables, const protocol::Assignment& job) {
+  static const std::set<std::string> own{"NAME", "JOBS", "POOL", "RUN", "SHARE"};
+  std::erase_if(variables, [&](const auto& variable) {
+    const auto is_its_value = [&](const auto& axis) {
+      return axis.second == variable.second && variable_name("", axis.first) == variable_name("", variable.first);
+    };
+    return own.contains(variable.first) || std::ranges::any_of(job.matrix, is_its_value);
+  });
+}
+
 }  // namespace
 
 Values runner_variables(const Session& session, const std::vector<std::string>& allowed) {
@@ -39,6 +51,7 @@ Values runner_variables(const Session& session, const std::vector<std::string>& 
 
 Values job_variables(const Session& session, const protocol::Assignment& job) {
   Values variables = runner_variables(session, job.work.secrets);
+  if (session.options.external() && environment("TF_BUILD")) remove_azure_row(variables, job);
   for (const auto& [name, value] : job.matrix) variables.emplace_back(variable_name("MATRIX", name), value);
   for (const auto& [name, value] : job.params) variables.emplace_back(variable_name("PARAM", name), value);
   variables.emplace_back("WEFT_CPUS", std::to_string(cpus_for(session, job)));

@@ -37,6 +37,7 @@ steps:
   # RUN and SHARE are the job's variables `run` and `share`, which a row of the plan's matrix sets.
   - bash: |
       set -eo pipefail
+      export -n COMMAND SPEC PARAMS POOL_NAME WAIT # these are not for the jobs
       weft=$AGENT_TEMPDIRECTORY/weft
       case $WEFT_TOKEN in
         '$'*) echo "the secret WEFT_TOKEN is not set, as in a fork's pull request" >&2; exit 3 ;;

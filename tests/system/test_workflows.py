@@ -256,3 +256,12 @@ def test_the_azure_template_keeps_the_pipelines_matrix(start_daemon, tmp_path):
     results = run_azure_example("matrix.yml", daemon, tmp_path, spec_with(":"), left_out="build")
     assert results == [("plan", True), ("gate", False), ("cancel", True)]
     assert daemon.get("/runs/3")["state"] == "cancelled"
+
+
+def test_a_job_does_not_see_the_variables_of_azures_row(start_daemon, tmp_path):
+    daemon = start_daemon({"pools": {"p": {"kind": "external"}}})
+    script = 'echo "$MATRIX_PYTHON $KEPT/$JOBS$NAME$POOL$RUN$SHARE$PYTHON$COMMAND$SPEC"'
+    task = {"pool": "p", "env": {"KEPT": "-j"}, "run": script}
+    spec = json.dumps({"name": "ci", "matrix": {"python": ["3.12"]}, "tasks": {"t": task}})
+    run_azure_example("matrix.yml", daemon, tmp_path, spec)
+    assert daemon.log({"id": 1}, "t-3.12") == b"3.12 -j/\n"

@@ -66,6 +66,7 @@ jobs:
               COMMIT: ${{ parameters.commit }}
 
       - bash: |
+          export -n SESSION STARTED_AT CHECKOUT # these are not for the jobs
           exec "$AGENT_TEMPDIRECTORY/weft" agent --url "$WEFT_URL" --session "$SESSION" --started-at "$STARTED_AT" \
             ${CHECKOUT:+--source "$CHECKOUT"}
         displayName: Run jobs

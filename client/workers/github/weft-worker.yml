@@ -73,5 +73,6 @@ jobs:
           WEFT_POOL_SECRET: ${{ secrets.WEFT_POOL_SECRET }} # only where there is no OIDC
           # Add each name of the pool's `secrets` here, in the same form.
         run: |
+          export -n SESSION STARTED_AT CHECKOUT # these are not for the jobs
           exec "$RUNNER_TEMP/weft" agent --url "$WEFT_URL" --session "$SESSION" --started-at "$STARTED_AT" \
             ${CHECKOUT:+--source "$CHECKOUT"}
