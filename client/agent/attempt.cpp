@@ -123,12 +123,14 @@ std::optional<protocol::Report> Attempt::prepare_source() {
   if (folder.empty() && !source.repository.empty() && !source.commit.empty()) {
     Values variables = runner_variables(session_, {});
     variables.emplace_back("GIT_TERMINAL_PROMPT", "0");
+    variables.emplace_back("GIT_LFS_SKIP_SMUDGE", "1");
     variables.emplace_back("GIT_ALLOW_PROTOCOL", "https:http:ssh:git:file");
     std::vector<NamedProgram> programs;
     for (auto& command : checkout_commands(source))
       programs.push_back({"checkout", {std::move(command), variables, empty}});
     if (auto failed = unless_passed(supervise(Phase::checkout, programs))) {
       remove_tree(empty);
+      if (failed->state == State::failed) failed->evidence = "the checkout failed: " + failed->evidence;
       return failed;
     }
   }

@@ -3,6 +3,7 @@
 #include "common/text.hpp"
 #include "daemon/import/past_runs.hpp"
 #include "runners/pools/github/github_api.hpp"
+#include "runners/pools/provider/ending.hpp"
 
 namespace weft::daemon {
 namespace {
@@ -15,7 +16,27 @@ State github_state(const std::string& conclusion) {
 
 std::string whole_seconds(Time time) { return format_time(time).substr(0, 19) + "Z"; }
 
-std::optional<RecordedAttempt> github_attempt(const Json& job) {
+// GitHub calls a job that met its time limit cancelled, and one whose runner was lost failed. Only an annotation tells.
+void mark_interruption(protocol::Report& report, const std::optional<std::vector<std::string>>& annotations,
+                       const std::string& log) {
+  constexpr double kHostedLimitSeconds = 6 * 60 * 60 - 60;
+  const auto mark = [&](Cause cause, const std::string& evidence) {
+    mark_undiagnosed(report, evidence, log);
+    report.cause = cause;
+    report.advice.clear();
+  };
+  if (annotations) {
+    if (const auto* lost = pools::lost_runner_message(*annotations)) mark(Cause::runner_lost, *lost);
+    if (const auto* limit = pools::time_limit_message(*annotations)) mark(Cause::session_cap, *limit);
+  } else if (report.state == State::cancelled && report.seconds >= kHostedLimitSeconds) {
+    mark(Cause::session_cap, "cancelled after six hours, the limit of a hosted runner");
+  } else if (report.state == State::cancelled) {
+    report.details["warnings"] = {
+        "it may have met its time limit; the credential may not read the annotation that tells"};
+  }
+}
+
+std::optional<RecordedAttempt> github_attempt(pools::GithubApi& api, const std::string& repository, const Json& job) {
   const std::string conclusion = text_at(job, "/conclusion");
   const auto started = time_of(job, "started_at");
   const auto ended = time_of(job, "completed_at");
@@ -37,12 +58,27 @@ std::optional<RecordedAttempt> github_attempt(const Json& job) {
                                        {"exit_code", nullptr}});
     if (failed_step.empty() && text_at(step, "/conclusion") == "failure") failed_step = text_at(step, "/name");
   }
-  if (report.state != State::failed) return attempt;
-  mark_undiagnosed(report,
-                   failed_step.empty() ? "GitHub says " + conclusion : "the step " + quote(failed_step) + " failed",
-                   fmt::format("/actions/jobs/{}/logs", text_at(job, "/id")));
+  const std::string log = fmt::format("/actions/jobs/{}/logs", text_at(job, "/id"));
+  if (report.state == State::failed) {
+    mark_undiagnosed(
+        report, failed_step.empty() ? "GitHub says " + conclusion : "the step " + quote(failed_step) + " failed", log);
+  }
   if (conclusion == "timed_out") report.cause = Cause::timeout;
+  // Asking costs a request. No limit is shorter than a minute.
+  const bool ran_long = conclusion == "cancelled" && report.seconds >= 55 && !report.details["steps"].empty();
+  if (ran_long || (conclusion == "failure" && failed_step.empty())) {
+    mark_interruption(report, api.annotations(repository, job), log);
+  }
   return attempt;
+}
+
+// A run is called cancelled when one of its jobs met a time limit.
+State github_run_state(const Json& run, const std::vector<RecordedJob>& jobs) {
+  const State state = github_state(text_at(run, "/conclusion"));
+  const bool capped = std::ranges::any_of(jobs, [](const RecordedJob& job) {
+    return !job.attempts.empty() && job.attempts.back().report.cause == Cause::session_cap;
+  });
+  return state == State::cancelled && capped ? State::failed : state;
 }
 
 class GithubRuns final : public PastRuns {
@@ -81,8 +117,10 @@ class GithubRuns final : public PastRuns {
     JobGatherer gatherer(order_.options.axes);
     for (const Json& job : jobs) {
       const std::string labels = join(member_or(job, "labels", std::vector<std::string>()), ",");
-      gatherer.add(text_at(job, "/name"), round(job), labels.empty() ? "github" : labels, github_attempt(job));
+      gatherer.add(text_at(job, "/name"), round(job), labels.empty() ? "github" : labels,
+                   github_attempt(*api_, order_.subject, job));
     }
+    std::vector<RecordedJob> recorded = gatherer.take();
     // `name` follows `run-name`, so only the file tells which runs belong together.
     const std::string file = fs::path(split(text_at(item, "/path"), '@')[0]).stem().string();
     // A fork that was deleted leaves no head repository at all.
@@ -95,10 +133,10 @@ class GithubRuns final : public PastRuns {
             .author = text_at(item, "/actor/login"),
             .pull_request = own ? parse_integer(text_at(item, "/pull_requests/0/number")).value_or(0) : 0,
             .trusted = own,
-            .state = github_state(text_at(item, "/conclusion")),
+            .state = github_run_state(item, recorded),
             .created_at = listed.at,
             .ended_at = time_of(item, "updated_at").value_or(listed.at),
-            .jobs = gatherer.take()};
+            .jobs = std::move(recorded)};
   }
 
   void read_log(const std::string& provider_log, const pools::ByteSink& sink) override {

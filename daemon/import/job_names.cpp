@@ -69,13 +69,23 @@ std::pair<std::string, std::string> name_value(const std::string& item, size_t p
   return {fmt::format("value{}", position + 1), item};
 }
 
+// GitHub cuts a name at 97 characters and adds three dots. What is left of the last value could pass for another.
+std::string without_cut_value(std::string name) {
+  static const RE2 later_value(R"(,[^,()]*\.\.\.($| / ))");
+  static const RE2 first_value(R"(\([^,()]*\.\.\.($| / ))");
+  static const RE2 number(R"([\d.]*\.\.\.$)");
+  RE2::GlobalReplace(&name, later_value, R"()\1)");
+  RE2::GlobalReplace(&name, first_value, R"(\1)");
+  RE2::Replace(&name, number, "");
+  return name;
+}
+
 }  // namespace
 
 NamedJob read_job_name(const std::string& name, const std::vector<std::string>& axes) {
-  // GitHub cuts a long name short, and the closing bracket goes with it.
   static const RE2 brackets(R"(\(([^()]*)(?:\)|$))");
   NamedJob job{path_safe(name)};
-  std::string rest = name;
+  std::string rest = without_cut_value(name);
   for (std::string list; RE2::PartialMatch(rest, brackets, &list); RE2::Replace(&rest, brackets, " ")) {
     for (const auto& part : split(list, ',')) {
       const std::string item(trim(part));

@@ -96,13 +96,17 @@ void Scheduler::fail_lane(Run& run, uint32_t lane, const Session* session, const
     set_state(run, index, State::running);
     ++job.attempt;
     effects_.attempts.push_back({run.id, index, job.attempt, session ? session->id : 0, job.pool, job.since, now_});
-    end_attempt(
-        run, index, nullptr,
-        {.cause = Cause::runner_lost,
-         .evidence = evidence,
-         .advice = fmt::format("No runner of the pool {} took the job. Test the pool with `weft pools --check`, "
-                               "check its labels and worker, then `weft rerun {}`.",
-                               job.pool, run.id)});
+    const std::string advice =
+        session != nullptr && session->started_at
+            ? fmt::format(
+                  "A runner of the pool {} started, but did not reach the job. Read its log{}. If its checkout "
+                  "failed, see that the commit is pushed. Then `weft rerun {}`.",
+                  job.pool, session->url.empty() ? "" : " at " + session->url, run.id)
+            : fmt::format(
+                  "No runner of the pool {} took the job. Test the pool with `weft pools --check`, "
+                  "check its labels and worker, then `weft rerun {}`.",
+                  job.pool, run.id);
+    end_attempt(run, index, nullptr, {.cause = Cause::runner_lost, .evidence = evidence, .advice = advice});
   }
 }
 

@@ -54,6 +54,7 @@ class FakeGithub(FakeServer):
         self.has_runners = True
         self.gives_run_details = True
         self.obeys_cancel = True
+        self.shows_annotations = True  # a fine-grained token cannot be given the permission
         self.listing_delay = 0.0
         self.largest_page = 100
         self.calls_left = 5000
@@ -252,7 +253,12 @@ class FakeGithub(FakeServer):
         return self.page(request, [run], "jobs", self.describe_job)
 
     def list_annotations(self, _: Request, run: Run) -> Response:
-        return Response(body=[shapes.annotation(message) for message in run.machine.messages])
+        return self.annotations(run.machine.messages)
+
+    def annotations(self, messages: list[str]) -> Response:
+        if not self.shows_annotations:
+            return Response(403, {"message": "Resource not accessible by personal access token"})
+        return Response(body=[shapes.annotation(message) for message in messages])
 
     def cancel(self, request: Request, run: Run) -> Response:
         if run.machine.outcome:
@@ -263,7 +269,9 @@ class FakeGithub(FakeServer):
         return Response(202, {})
 
     def redirect_to_log(self, _: Request, run: Run) -> Response:
-        log = Response(body=provider_log(run.machine.output(), timestamp(run.created, 7)))
+        # The runner's own messages are in the log too, and the server's are not.
+        errors = "".join(f"##[error]{m}\n" for m in run.machine.messages if m.startswith("Process completed"))
+        log = Response(body=provider_log(run.machine.output() + errors.encode(), timestamp(run.created, 7)))
         if run.machine.outcome and not run.machine.lost:
             self.blobs.route("GET", f"/{run.id}", lambda _: log)
         return Response(302, headers={"Location": f"{self.blobs.url}/{run.id}?signature=blob-signature"})

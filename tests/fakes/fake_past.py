@@ -6,7 +6,7 @@ from typing import Any
 
 import github_shapes as shapes
 from fake_azure import FakeAzure
-from fake_github import REPOSITORY, FakeGithub
+from fake_github import LOST, REPOSITORY, FakeGithub
 from fake_runner import provider_log
 from fake_server import Request, Response, parse_timestamp, timestamp
 
@@ -22,7 +22,7 @@ class PastJob:
     log: bytes | None = None
     attempt: int = 1
     delay: int = 10  # from the run's creation to the job's start
-    issue: str = ""
+    issue: str = ""  # both providers call a job at its time limit cancelled, and only this tells
 
 
 @dataclass
@@ -36,7 +36,7 @@ class PastRun:
     @property
     def conclusion(self) -> str:
         newest = {job.name: job.conclusion for job in self.jobs}
-        return "failure" if "failure" in newest.values() else "success"
+        return next((worst for worst in ("failure", "cancelled") if worst in newest.values()), "success")
 
     @property
     def ended(self) -> float:
@@ -51,6 +51,12 @@ class GithubPast:
         fake.route("GET", f"{self.base}/runs", self.list_runs)
         fake.route("GET", rf"{self.base}/runs/(\d+)/jobs", self.list_jobs)
         fake.route("GET", rf"{self.base}/jobs/(\d+)(\d\d\d)/logs", self.log)
+        fake.route("GET", rf"/repos/{REPOSITORY}/check-runs/(\d+)(\d\d\d)/annotations", self.annotations)
+
+    def annotations(self, _: Request, number: str, index: str) -> Response:
+        job = self.runs[int(number)].jobs[int(index)]
+        cancelled = "The operation was canceled." if job.conclusion == "cancelled" else ""
+        return self.fake.annotations([message for message in (job.issue, cancelled) if message])
 
     def list_runs(self, request: Request) -> Response:
         first, last = map(parse_timestamp, request.query["created"].split(".."))
@@ -84,11 +90,12 @@ class GithubPast:
         times = {"started_at": timestamp(start), "completed_at": timestamp(start + job.seconds)}
         state = {"status": "completed", "conclusion": job.conclusion} | times
         return (
-            shapes.entity(number, f"{self.fake.url}{self.base}/jobs/{number}", "run html check_run")
+            shapes.entity(number, f"{self.fake.url}{self.base}/jobs/{number}", "run html")
+            | {"check_run_url": f"{self.fake.url}/repos/{REPOSITORY}/check-runs/{number}"}
             | shapes.nulls("workflow_name head_branch runner_id runner_name runner_group_id runner_group_name")
             | {"name": job.name, "run_id": run.id, "run_attempt": job.attempt, "head_sha": f"{run.id:040x}"}
             | {"labels": ["ubuntu-latest"], "created_at": timestamp(run.created)}
-            | {"steps": [{"number": 1, "name": "Build"} | state]}
+            | {"steps": [] if job.issue == LOST else [{"number": 1, "name": "Build"} | state]}
             | state
         )
 

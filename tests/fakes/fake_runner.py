@@ -89,6 +89,12 @@ class Machine:
         self.lost = True
         self.cancel(force=True)
 
+    def run_out_of_time(self, message: str, seconds: float = 0) -> None:
+        """Both providers cancel a job at its time limit, and say why only in a message. It seems `seconds` older."""
+        self.messages.append(message)
+        self.started -= seconds
+        self.cancel(force=True)
+
     def processes(self) -> list[int]:
         found = []
         for environ in Path("/proc").glob("[0-9]*/environ"):

@@ -1,6 +1,7 @@
 """Pools whose runners never call the daemon."""
 
 import pytest
+from fake_github import OUT_OF_TIME
 from pool_rigs import RIGS, commit_files, serve, submit, wait_for_no_runners
 from programs import wait_until
 
@@ -64,7 +65,21 @@ def test_a_timeout_is_the_providers_time_limit(rig, start_daemon, tmp_path):
     run = submit(daemon, {"job": {"timeout": "150s", "run": f"touch {tmp_path}/began; sleep 600"}})
     wait_until((tmp_path / "began").exists)
     assert rig.fake.runs[0].inputs["minutes"] == "3"
-    rig.lose(rig.fake.runs[0], rig.module.OUT_OF_TIME)
+    rig.fake.runs[0].machine.run_out_of_time(rig.module.OUT_OF_TIME)
+    assert [(job["cause"], job["attempt"]) for job in daemon.wait(run)["jobs"]] == [("timeout", 1)]
+
+
+def test_a_token_that_cannot_read_annotations_still_gets_exit_codes_and_timeouts(
+    request, github, start_daemon, tmp_path
+):
+    github.shows_annotations = False
+    daemon = serve_agentless(start_daemon, RIGS["github"](request))
+    (job,) = daemon.wait(submit(daemon, {"job": {"run": "exit 7"}}))["jobs"]
+    assert job["exit_code"] == 7
+
+    run = submit(daemon, {"job": {"timeout": "150s", "run": f"touch {tmp_path}/began; sleep 600"}})
+    wait_until((tmp_path / "began").exists)
+    github.runs[1].machine.run_out_of_time(OUT_OF_TIME, seconds=180)
     assert [(job["cause"], job["attempt"]) for job in daemon.wait(run)["jobs"]] == [("timeout", 1)]
 
 

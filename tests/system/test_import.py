@@ -3,7 +3,7 @@ import sqlite3
 import time
 
 import pytest
-from fake_github import REPOSITORY, TOKEN
+from fake_github import LOST, OUT_OF_TIME, REPOSITORY, TOKEN
 from fake_past import AzurePast, GithubPast, PastJob, PastRun
 from programs import wait_until
 
@@ -96,6 +96,38 @@ def test_a_repeated_run_gains_only_its_new_attempts(daemon, github):
     states = {name: [attempt["state"] for attempt in job["attempts"]] for name, job in newest_jobs(daemon).items()}
     assert states == {"good": ["passed"], "flaky": ["failed", "passed"]}
     assert daemon.json("status", "last")["state"] == "passed"
+
+
+@pytest.mark.parametrize("shows_annotations", [True, False])
+def test_a_job_at_its_time_limit_is_told_from_one_that_was_cancelled(daemon, github, shows_annotations):
+    github.shows_annotations = shows_annotations
+    jobs = [
+        PastJob("hosted", 21610, "cancelled", issue=OUT_OF_TIME),
+        PastJob("own-limit", 1810, "cancelled", issue=OUT_OF_TIME.replace("6h0m0s", "30m0s")),
+        PastJob("by-hand", 1810, "cancelled"),
+        PastJob("brief", 9, "cancelled"),
+    ]
+    GithubPast(github, [PastRun(1, YESTERDAY, jobs)])
+    imported(daemon)
+
+    stored = newest_jobs(daemon)
+    assert [stored[job.name]["cause"] for job in jobs] == [
+        "session-cap",
+        "session-cap" if shows_annotations else None,
+        None,
+        None,
+    ]
+    assert ("time limit" in str(stored["own-limit"]["warnings"])) != shows_annotations
+    assert (stored["by-hand"]["state"], daemon.json("status", "last")["state"]) == ("cancelled", "failed")
+    assert len(github.calls("GET", "/annotations$")) == 3
+
+
+def test_a_lost_runner_and_a_cut_name_are_imported_for_what_they_are(daemon, github):
+    name = f"wheel (linux-64, {'x' * 78}, ..."
+    GithubPast(github, [PastRun(1, YESTERDAY, [PastJob(name, 600, "failure", issue=LOST)])])
+    imported(daemon)
+    (job,) = newest_jobs(daemon).values()
+    assert (job["cause"], job["matrix"]) == ("runner-lost", {"platform": "linux-64", "value2": "x" * 78})
 
 
 def test_logs_are_diagnosed_later_and_only_once(daemon, github):

@@ -158,7 +158,7 @@ def test_the_cap_is_told_from_a_lost_runner(rig, start_daemon):
     daemon = serve(start_daemon, rig)
     run = submit(daemon, {"job": {"run": "sleep 600"}})
     daemon.wait_for(run, "job", "running")
-    rig.lose(rig.fake.runs[0], rig.module.OUT_OF_TIME)
+    rig.fake.runs[0].machine.run_out_of_time(rig.module.OUT_OF_TIME)
 
     (job,) = daemon.wait(run)["jobs"]
     assert (job["cause"], job["evidence"], job["attempt"]) == ("session-cap", rig.module.OUT_OF_TIME, 1)

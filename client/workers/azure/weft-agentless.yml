@@ -39,6 +39,7 @@ jobs:
             displayName: Check out the commit
             env:
               COMMIT: ${{ parameters.commit }}
+              GIT_LFS_SKIP_SMUDGE: "1" # as in the provider's own checkout
 
       # weftd takes the job's time and log from the step of this name.
       - bash: |

@@ -64,6 +64,7 @@ jobs:
             displayName: Check out the commit
             env:
               COMMIT: ${{ parameters.commit }}
+              GIT_LFS_SKIP_SMUDGE: "1" # as in the provider's own checkout
 
       - bash: |
           export -n SESSION STARTED_AT CHECKOUT # these are not for the jobs

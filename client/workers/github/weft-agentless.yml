@@ -27,6 +27,7 @@ jobs:
         if: inputs.commit != ''
         env:
           COMMIT: ${{ inputs.commit }}
+          GIT_LFS_SKIP_SMUDGE: "1" # as in the provider's own checkout
           TOKEN: ${{ github.token }}
         run: |
           git init -q "$RUNNER_TEMP/source"

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <limits>
+
 #include "common/text.hpp"
 #include "runners/pools/azure/azure_api.hpp"
 #include "runners/pools/provider/agentless.hpp"
@@ -48,7 +50,14 @@ Ending ending_of_build(const Json& build, const Json& records) {
     for (const Json& issue : member_or(owner, key, Json::array())) ending.messages.push_back(word_at(issue, "message"));
   };
   add_messages(build, "validationResults");
-  for (const Json& record : records) add_messages(record, "issues");
+  int64_t first_failed = std::numeric_limits<int64_t>::max();  // a timeline is in no order
+  for (const Json& record : records) {
+    add_messages(record, "issues");
+    const auto order = member_or<int64_t>(record, "order", 0);
+    if (word_at(record, "type") != "Task" || word_at(record, "result") != "failed" || order >= first_failed) continue;
+    first_failed = order;
+    ending.failed_step = word_at(record, "name");
+  }
   if (const Json step = find_record(records, "Task", kAgentlessStep); !step.is_null()) {
     ending.step = {result_of_record(step), seconds_between(step, "startTime", "finishTime")};
   }

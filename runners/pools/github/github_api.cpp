@@ -128,6 +128,19 @@ Json GithubApi::post(const std::string& repository, const std::string& path, con
                     "GitHub");
 }
 
+std::optional<std::vector<std::string>> GithubApi::annotations(const std::string& repository, const Json& job) {
+  const std::string url = member_or<std::string>(job, "check_run_url", "");
+  const std::string path = "/check-runs/" + url_encode(url.substr(url.rfind('/') + 1)) + "/annotations?per_page=100";
+  std::vector<std::string> messages;
+  try {
+    for (const Json& note : get(repository, path)) messages.push_back(member_or<std::string>(note, "message", ""));
+  } catch (const HttpError& error) {
+    if (error.retry_after()) throw;
+    return std::nullopt;
+  }
+  return messages;
+}
+
 void GithubApi::download(const std::string& repository, const std::string& path, const ByteSink& sink) {
   send(repository, {.url = url_ + "/repos/" + repository + path}, sink);
 }

@@ -4,7 +4,9 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "runners/pools/github/github_login.hpp"
 
@@ -31,6 +33,8 @@ class GithubApi {
   Json post(const std::string& repository, const std::string& path, const Json& body = nullptr);
   /// Follows the redirect to the file, without the token.
   void download(const std::string& repository, const std::string& path, const ByteSink& sink);
+  /// The messages of a job's annotations. Nothing where the credential may not read them, as a fine-grained token.
+  std::optional<std::vector<std::string>> annotations(const std::string& repository, const Json& job);
 
   const GithubLogin& login() const { return login_; }
   const std::string& url() const { return url_; }

@@ -86,7 +86,7 @@ class GithubPool final : public DispatchPool {
       return {.phase = Observation::Phase::ended, .evidence = "GitHub no longer knows the run " + handle.id};
     }
     const std::string status = text_member(run, "status");
-    if (status == "completed") return interpret_ending(ending_of(run, worker_job(handle)), launch, config());
+    if (status == "completed") return interpret_ending(ending_of(run, handle), launch, config());
     const auto start = status == "in_progress" ? runner_start(worker_job(handle)) : std::nullopt;
     return {start ? Observation::Phase::running : Observation::Phase::waiting, start};
   }
@@ -182,30 +182,47 @@ class GithubPool final : public DispatchPool {
     return jobs.empty() ? Json() : jobs.front();
   }
 
-  Ending ending_of(const Json& run, const Json& job) {
+  Ending ending_of(const Json& run, const Handle& handle) {
+    const Json job = worker_job(handle);
     Ending ending{.summary = "the GitHub run ended as " + text_member(run, "conclusion"),
                   .result = result_of_conclusion(job.is_null() ? run : job),
                   .started_at = runner_start(job),
                   .ended_at = time_member(job, "completed_at")};
     if (job.is_null()) return ending;
-    if (ending.result != Ending::Result::passed) ending.messages = annotations_of(job);
+    if (ending.result != Ending::Result::passed) {
+      const auto annotations = api_->annotations(repository_, job);
+      ending.messages = annotations ? *annotations : errors_in_log(handle);
+    }
     for (const Json& step : member_or(job, "steps", Json::array())) {
+      if (ending.failed_step.empty() && text_member(step, "conclusion") == "failure") {
+        ending.failed_step = text_member(step, "name");
+      }
       if (text_member(step, "name") != kAgentlessStep) continue;
       ending.step = {result_of_conclusion(step), seconds_between(step, "started_at", "completed_at")};
     }
     return ending;
   }
 
-  std::vector<std::string> annotations_of(const Json& job) {
-    const std::string url = text_member(job, "check_run_url");
-    const std::string path = "/check-runs/" + url_encode(url.substr(url.rfind('/') + 1)) + "/annotations?per_page=100";
-    std::vector<std::string> messages;
+  // The runner's own annotations are in the log too; the server's, as of a time limit, are not. Newest first.
+  std::vector<std::string> errors_in_log(const Handle& handle) {
+    constexpr size_t kTailBytes = 64 << 10;
+    constexpr std::string_view kMark = "Z ##[error]";
+    std::string tail;
     try {
-      for (const Json& note : api_->get(repository_, path)) messages.push_back(text_member(note, "message"));
-    } catch (const HttpError& error) {
-      if (error.retry_after()) throw;  // otherwise the permission is missing, and the times must do
+      read_log(handle, [&](std::string_view bytes) {
+        tail += bytes;
+        if (tail.size() > 2 * kTailBytes) tail.erase(0, tail.size() - kTailBytes);
+      });
+    } catch (const PoolError& error) {
+      if (error.retry_after()) throw;
     }
-    return messages;
+    std::vector<std::string> errors;
+    for (const std::string& line : split(tail, '\n')) {
+      const size_t at = line.find(kMark);
+      if (at != std::string::npos)
+        errors.emplace(errors.begin(), trim(std::string_view(line).substr(at + kMark.size())));
+    }
+    return errors;
   }
 
   std::string how_to_install() const {

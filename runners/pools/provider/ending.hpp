@@ -23,8 +23,14 @@ struct Ending {
   std::vector<std::string> messages;  ///< annotations or issues
   std::optional<Time> started_at;
   std::optional<Time> ended_at;
+  std::string failed_step;   ///< the name of the first
   std::optional<Step> step;  ///< absent where it never began
 };
+
+/// The message in which a provider says that a job met its time limit, or that its runner was lost; else null. Both
+/// call the first cancelled.
+const std::string* time_limit_message(const std::vector<std::string>& messages);
+const std::string* lost_runner_message(const std::vector<std::string>& messages);
 
 /// Whether the provider's time limit stands for an agentless job's `timeout`, and not for the cap.
 bool timeout_before_cap(const Launch& launch, const PoolConfig& pool);
