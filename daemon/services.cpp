@@ -1,7 +1,7 @@
 #include "daemon/services.hpp"
 
+#include "daemon/github/code_host.hpp"
 #include "daemon/github/workflow_identity.hpp"
-#include "daemon/github/write_access.hpp"
 #include "daemon/operation/data_folder.hpp"
 
 namespace weft::daemon {
@@ -11,7 +11,7 @@ Services::Services(Config settings, fs::path folder, const std::string& own_url,
       data(std::move(folder)),
       url(config.url.empty() ? own_url : config.url),
       post(std::move(poster)),
-      write_access(github_write_access(config.github)),
+      code_host(github_code_host(config.github)),
       store(data / kDatabaseFile),
       authenticator(data, store),
       logs(data / "logs", config.limits.log, [this](AttemptKey key) { return stamp_of_attempt(*store.read(), key); }),
@@ -20,10 +20,10 @@ Services::Services(Config settings, fs::path folder, const std::string& own_url,
       pools(config, data, url, {engine, authenticator, logs}),
       agents(engine, store, pools, authenticator, changes),
       inputs(engine, store, artifacts.files()),
-      submitter(config, store, engine, write_access),
+      submitter(config, store, engine, code_host),
       control(config, store, engine, inputs),
-      executions(store, write_access),
-      approvals(config.github, store, engine, changes, write_access),
+      executions(store, code_host),
+      approvals(config.github, store, engine, changes, code_host.write_access),
       imports(config, data, store, changes),
       metrics(config, data, engine),
       health(config, data, store, engine, pools) {

@@ -28,7 +28,7 @@ struct Services {
   /// Where others reach the daemon, without a final slash.
   const std::string url;
   const Post post;
-  const WriteAccess write_access;
+  const CodeHost code_host;
   Store store;
   Changes changes;
   Authenticator authenticator;

@@ -33,6 +33,7 @@ struct Caller {
   std::string workflow_actor;
   std::string workflow_event;
   std::string workflow_ref;
+  bool workflow_is_public = false;  ///< its repository
 };
 
 }  // namespace weft::daemon

@@ -46,7 +46,8 @@ Caller caller_of_workflow(const Config& config, const pools::WorkflowIdentity& i
           .workflow_repository = repository->name,
           .workflow_actor = identity.actor,
           .workflow_event = identity.event,
-          .workflow_ref = identity.ref};
+          .workflow_ref = identity.ref,
+          .workflow_is_public = identity.is_public};
 }
 
 }  // namespace

@@ -49,7 +49,7 @@ Executions::Recorded Executions::record(const Caller& caller, const Execution& e
                         .pool = execution.pool,
                         .attempts = {attempt}};
   const std::string repository = verified_repository(caller, execution.repository);
-  const Provenance from = provenance_of(write_access_, caller, repository, execution.event);
+  const Provenance from = provenance_of(host_, caller, repository, execution.event);
   RecordedRun run{.origin = "exec",
                   .name = execution.name,
                   .repository = repository,

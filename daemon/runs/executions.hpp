@@ -23,7 +23,7 @@ struct Execution {
 /// Makes each execution a finished run of one job.
 class Executions {
  public:
-  Executions(Store& store, WriteAccess write_access) : store_(store), write_access_(std::move(write_access)) {}
+  Executions(Store& store, CodeHost host) : store_(store), host_(std::move(host)) {}
 
   struct Recorded {
     RunId run = 0;
@@ -38,7 +38,7 @@ class Executions {
 
  private:
   Store& store_;
-  WriteAccess write_access_;
+  CodeHost host_;
 };
 
 }  // namespace weft::daemon

@@ -87,7 +87,7 @@ Engine::Submitted Submitter::submit(const Caller& caller, RunRequest request) {
   check_source(request.source);
   const std::string repository = verified_repository(caller, request.source.repository);
   const Source source = admitted_source(caller, request.source, repository);
-  const Provenance provenance = provenance_of(write_access_, caller, repository, request.submission.event);
+  const Provenance provenance = provenance_of(host_, caller, repository, request.submission.event);
 
   const Permit planning(planners_);
   matrix::Plan plan = matrix::make_plan(request.submission, plan_context(repository));
@@ -104,7 +104,7 @@ Engine::Submitted Submitter::submit(const Caller& caller, RunRequest request) {
   run.repository = repository;
   run.source = source;
   run.trusted = provenance.doubt.empty();
-  if (!run.trusted && !run.jobs.empty()) hold(run, provenance.doubt, write_access_ && facts.pull_request > 0);
+  if (!run.trusted && !run.jobs.empty()) hold(run, provenance.doubt, host_.write_access && facts.pull_request > 0);
   const Engine::Submitted submitted = engine_.submit(std::move(run), facts);
   // Another request with the same key may have come first.
   if (submitted.repeated) repeated_run(facts);

@@ -18,8 +18,8 @@ struct RunRequest {
 /// Plans with the daemon's pools and history.
 class Submitter {
  public:
-  Submitter(const Config& config, Store& store, Engine& engine, WriteAccess write_access)
-      : config_(config), store_(store), engine_(engine), write_access_(std::move(write_access)) {}
+  Submitter(const Config& config, Store& store, Engine& engine, CodeHost host)
+      : config_(config), store_(store), engine_(engine), host_(std::move(host)) {}
 
   /// Whatever is wrong with the request throws before anything is stored. It may wait for a provider.
   Engine::Submitted submit(const Caller& caller, RunRequest request);
@@ -39,7 +39,7 @@ class Submitter {
   const Config& config_;
   Store& store_;
   Engine& engine_;
-  WriteAccess write_access_;
+  CodeHost host_;
   /// Many submissions may wait for a provider, but a plan can take over 100 MiB.
   std::counting_semaphore<> planners_{4};
 };

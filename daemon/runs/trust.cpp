@@ -24,7 +24,8 @@ std::string event_text(const Json& event, std::initializer_list<std::string_view
   return "";
 }
 
-// GitHub starts these only for someone with write access. A fork's `pull_request` gets no OIDC token at all.
+// GitHub starts these only for someone with write access. A fork's `pull_request` gets no OIDC token in a public
+// repository.
 bool needs_write_access(const std::string& workflow_event) {
   constexpr std::array kEvents{"push",     "pull_request", "workflow_dispatch", "repository_dispatch",
                                "schedule", "merge_group",  "release",           "create",
@@ -50,17 +51,26 @@ bool comes_from_fork(const Json& event) {
   return lower(event_text(event, {"pull_request.head.repo.fork"})) == "true";
 }
 
-std::string doubt_about(const WriteAccess& write_access, const Caller& caller, const std::string& repository,
-                        const Json& event) {
+std::string doubt_about(const CodeHost& host, const Caller& caller, const std::string& repository, const Json& event,
+                        int64_t pull_request) {
   const auto lacks_access = [&](const std::string& user) {
-    const bool can_ask = write_access && !user.empty() && !repository.empty();
-    const auto access = can_ask ? write_access(repository, user) : std::nullopt;
+    const bool can_ask = host.write_access && !user.empty() && !repository.empty();
+    const auto access = can_ask ? host.write_access(repository, user) : std::nullopt;
     if (access == true) return std::string();
     return fmt::format("{} {} write access", user.empty() ? "the author" : quote(user),
                        access ? "has no" : "is not known to have");
   };
   if (!caller.workflow_repository.empty() && !needs_write_access(caller.workflow_event)) {
     if (auto doubt = lacks_access(caller.workflow_actor); !doubt.empty()) return doubt;
+  }
+  // A private repository can send write tokens to forks, whose own workflow file then says what `event` is.
+  if (caller.workflow_event == "pull_request" && !caller.workflow_is_public) {
+    const auto origin = host.pull_request ? host.pull_request(repository, pull_request) : std::nullopt;
+    if (!origin)
+      return "weft cannot tell without a GitHub credential that reads pull requests whether this is a fork's";
+    for (const std::string& user : {origin->opener, caller.workflow_actor}) {
+      if (auto doubt = origin->is_fork ? lacks_access(user) : ""; !doubt.empty()) return doubt;
+    }
   }
   if (!comes_from_fork(event)) return "";
   // Whoever pushed counts as well as whoever opened the pull request, and the event's `sender` is the one who pushed.
@@ -76,8 +86,7 @@ std::string author_of(const Caller& caller) {
   return caller.workflow_actor.empty() ? caller.name.substr(0, caller.name.find(kBrowserMark)) : caller.workflow_actor;
 }
 
-Provenance provenance_of(const WriteAccess& write_access, const Caller& caller, const std::string& repository,
-                         const Json& event) {
+Provenance provenance_of(const CodeHost& host, const Caller& caller, const std::string& repository, const Json& event) {
   Provenance provenance;
   provenance.author = author_of(caller);
   const std::string number = caller.workflow_ref.starts_with("refs/pull/")
@@ -86,7 +95,7 @@ Provenance provenance_of(const WriteAccess& write_access, const Caller& caller, 
   provenance.pull_request = std::max<int64_t>(0, parse_integer(number).value_or(0));
   const std::string title = event_text(event, {"title", "pull_request.title", "head_commit.message"});
   provenance.title = title.substr(0, std::min<size_t>(title.find_first_of("\r\n"), 500));
-  provenance.doubt = doubt_about(write_access, caller, repository, event);
+  provenance.doubt = doubt_about(host, caller, repository, event, provenance.pull_request);
   return provenance;
 }
 

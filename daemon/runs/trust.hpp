@@ -12,6 +12,18 @@ namespace weft::daemon {
 /// asked. It may block, or throw Refusal while too many others do.
 using WriteAccess = std::function<std::optional<bool>(const std::string& repository, const std::string& user)>;
 
+struct PullRequestOrigin {
+  bool is_fork = true;
+  std::string opener;
+};
+
+/// What can be asked of a repository's provider. All of it may block or throw as WriteAccess does, and is empty with
+/// it.
+struct CodeHost {
+  WriteAccess write_access;
+  std::function<std::optional<PullRequestOrigin>(const std::string& repository, int64_t number)> pull_request;
+};
+
 /// Whom a run is for.
 struct Provenance {
   std::string author;
@@ -24,7 +36,6 @@ struct Provenance {
 std::string author_of(const Caller& caller);
 
 /// The author is the verified caller. `event` is only the caller's word: it can lower trust, and never raise it.
-Provenance provenance_of(const WriteAccess& write_access, const Caller& caller, const std::string& repository,
-                         const Json& event);
+Provenance provenance_of(const CodeHost& host, const Caller& caller, const std::string& repository, const Json& event);
 
 }  // namespace weft::daemon

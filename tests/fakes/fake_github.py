@@ -94,6 +94,7 @@ class FakeGithub(FakeServer):
         """Of the OIDC token of a job in the repository."""
         source = {"repository": REPOSITORY, "repository_id": str(REPOSITORY_ID), "ref": "refs/heads/trunk"}
         run = {"run_id": str(run_id), "actor": "me", "event_name": "workflow_dispatch"}
+        run |= {"repository_visibility": "public"}
         return source | run | {"workflow_ref": f"{REPOSITORY}/.github/workflows/{workflow}@refs/heads/trunk"} | others
 
     def route_run(self, method: str, pattern: str, handler: Any) -> None:

@@ -7,6 +7,7 @@ import jwt
 import pytest
 from fake_azure import POOL_SECRET
 from fake_github import REPOSITORY, REPOSITORY_ID
+from fake_server import Response
 from pool_rigs import RIGS, serve, submit
 from programs import wait_until, weft
 
@@ -113,6 +114,32 @@ def test_a_workflow_submits_as_its_repository_and_actor(github, start_daemon):
     for workflow in (WORKER, "other.yml"):
         assert submit_as(daemon, github.issuer.token(github.claims(workflow))).status == 403
     assert len(github.issuer.calls("GET", "/keys")) == 1
+
+
+def test_a_private_repositorys_pull_request_may_be_a_forks(github, start_daemon):
+    section = github.access() | {"repositories": {REPOSITORY: {"id": REPOSITORY_ID}}}
+    daemon = start_daemon({"pools": {"p": {"kind": "external"}}, "github": section})
+    pulls = {1: (REPOSITORY_ID, "bot"), 2: (9, "stranger"), 3: (9, "me"), 4: (None, "stranger")}
+
+    def pull(_, number):
+        if int(number) not in pulls:
+            return Response(403, {"message": "Resource not accessible by personal access token"})
+        head, opener = pulls[int(number)]
+        sides = {"head": {"repo": head and {"id": head}}, "base": {"repo": {"id": REPOSITORY_ID}}}
+        return Response(body=sides | {"user": {"login": opener}})
+
+    def trusted(number, actor, visibility="private"):
+        claims = {"event_name": "pull_request", "ref": f"refs/pull/{number}/merge", "actor": actor}
+        token = github.issuer.token(github.claims("ci.yml", repository_visibility=visibility, **claims))
+        return submit_as(daemon, token).json()["trusted"]
+
+    github.route("GET", rf"/repos/{REPOSITORY}/pulls/(\d+)", pull)
+    assert trusted(1, "bot") and trusted(3, "me") and trusted(5, "bot", "public")
+    assert not any([trusted(2, "me"), trusted(3, "stranger"), trusted(4, "me", "internal"), trusted(5, "me")])
+    daemon = serve_workflows(start_daemon, github)  # with no credential to ask with
+    assert not trusted(1, "me")
+    # These replies have only the members that weft reads.
+    github.exchanges[:] = [one for one in github.exchanges if "/pulls/" not in one.request.path]
 
 
 def test_a_daemon_may_have_an_audience_of_its_own(request, github, start_daemon):

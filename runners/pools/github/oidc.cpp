@@ -111,7 +111,8 @@ std::optional<WorkflowIdentity> OidcVerifier::verify(const std::string& bearer) 
                           .workflow = workflow_file(claim("workflow_ref")),
                           .actor = claim("actor"),
                           .event = claim("event_name"),
-                          .ref = claim("ref")};
+                          .ref = claim("ref"),
+                          .is_public = claim("repository_visibility") == "public"};
 }
 
 }  // namespace weft::pools

@@ -20,6 +20,7 @@ struct WorkflowIdentity {
   std::string actor;
   std::string event;
   std::string ref;
+  bool is_public = false;  ///< the repository
 };
 
 /// The token is an OIDC token, and is not good. The message says why.

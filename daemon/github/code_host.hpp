@@ -6,6 +6,6 @@
 namespace weft::daemon {
 
 /// Asks GitHub; empty where the `github` section has no credential.
-WriteAccess github_write_access(const GithubConfig& config);
+CodeHost github_code_host(const GithubConfig& config);
 
 }  // namespace weft::daemon
