@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "client/agent/platform.hpp"
-#include "client/api/helper_program.hpp"
+#include "client/api/checkout.hpp"
 #include "common/artifact.hpp"
 #include "common/text.hpp"
 
@@ -62,8 +62,7 @@ std::vector<std::string> ArtifactChoice::leftovers(const std::map<std::string, f
       old.insert(path);
   }
   if (old.empty()) return {};
-  const auto tracked = program_output("git", {"-C", source_.string(), "ls-files", "-z", "--recurse-submodules"});
-  for (const auto& path : split(tracked.value_or(""), '\0')) old.erase(path);
+  for (const auto& path : tracked_files(source_)) old.erase(path);
   return {old.begin(), old.end()};
 }
 

@@ -10,6 +10,7 @@
 
 #include "client/agent/transfers.hpp"
 #include "client/agent/variables.hpp"
+#include "client/api/checkout.hpp"
 #include "common/text.hpp"
 #include "runners/supervisor/diagnosis/rules.hpp"
 
@@ -78,6 +79,7 @@ protocol::Report Attempt::run() {
   report.attempt = job_.attempt;
   report.setup_seconds = setup_seconds_;
   report.details["warnings"] = warnings_;
+  if (revision_) report.details["revision"] = revision_to_json(*revision_);
   report.details["log_bytes"] = log_.size();
   report.details["log_exact"] = log_.exact();
   if (session_.echo) session_.echo->announce(job_.name, report);
@@ -92,6 +94,8 @@ protocol::Report Attempt::work() {
       if (environment(name).value_or("").empty()) warn(fmt::format("the secret {} is not set on this runner", name));
     }
     if (auto failed = prepare_source()) return *failed;
+    // What the agent checks out itself is the run's commit.
+    if (*workspace_.source != workspace_.root() / "source") revision_ = read_revision(*workspace_.source);
     workspace_.folder(job_folder_.filename().string());
     workspace_.folder(inputs_folder_.filename().string());
     if (job_.has_inputs) {

@@ -12,6 +12,7 @@
 #include "client/agent/log_upload.hpp"
 #include "client/agent/session.hpp"
 #include "client/agent/workspace.hpp"
+#include "common/revision.hpp"
 #include "runners/supervisor/supervisor.hpp"
 
 namespace weft::client::agent {
@@ -63,6 +64,7 @@ class Attempt {
   std::stop_source stop_;
   LogUpload log_;
   CostCollector costs_;
+  std::optional<Revision> revision_;
   double setup_seconds_ = 0;
   double earlier_cpu_seconds_ = 0;
   int scripts_ = 0;

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "client/api/api.hpp"
+#include "client/api/checkout.hpp"
 #include "client/command.hpp"
 #include "client/display/run_text.hpp"
 #include "client/experiment.hpp"
@@ -15,19 +16,20 @@ namespace {
 
 // The key makes it safe to send again where the answer is lost.
 Json submit_run(Api& api, RunWatcher& watcher, const matrix::Submission& submission, const Source& source,
-                const std::string& key) {
+                const std::optional<Revision>& revision, const std::string& key) {
   Json body = matrix::submission_to_json(submission);
   if (!source.directory.empty() || !source.repository.empty()) body["source"] = source_to_json(source);
   const std::string text = dump_json(body);
+  http::Request request{.method = "POST",
+                        .target = "/runs",
+                        .headers = {{"Content-Type", "application/json"}, {"Idempotency-Key", key}},
+                        .body = text,
+                        .timeout = std::chrono::minutes(2),
+                        .repeatable = true};
+  // In a header, since an older daemon refuses a member that it does not know.
+  if (revision) request.headers.emplace_back("Weft-Revision", dump_json(revision_to_json(*revision)));
   Json run;
-  watcher.insist([&] {
-    run = api.decode(api.send({.method = "POST",
-                               .target = "/runs",
-                               .headers = {{"Content-Type", "application/json"}, {"Idempotency-Key", key}},
-                               .body = text,
-                               .timeout = std::chrono::minutes(2),
-                               .repeatable = true}));
-  });
+  watcher.insist([&] { run = api.decode(api.send(request)); });
   return run;
 }
 
@@ -60,7 +62,7 @@ int run_submit(const Arguments& arguments) {
   int code = kExitPassed;
   for (size_t turn = 0; turn < experiment.size() && code == kExitPassed; ++turn) {
     const Json made = submit_run(api, watcher, experiment.submission(turn, local.submission), source,
-                                 turn == 0 ? key : fmt::format("{}-{}", key, turn));
+                                 read_revision(local.folder), turn == 0 ? key : fmt::format("{}-{}", key, turn));
     const auto id = made.at("id").get<int64_t>();
     if (turn > 0 && !detach) words.line("");
     announce_run(words, made, experiment.label(turn));

@@ -10,6 +10,11 @@
 namespace weft::client {
 namespace {
 
+std::string commit_text(const Json& run) {
+  const bool has_changes = !member_or<std::string>(member_or(run, "revision", Json::object()), "changes", "").empty();
+  return shown(run, "commit").substr(0, 7) + (has_changes ? "+" : "");
+}
+
 int list_runs(Api& api, const Arguments& arguments) {
   const int64_t limit = arguments.number("limit").value_or(20);
   Values query{{"limit", std::to_string(std::min<int64_t>(limit, 100))}};
@@ -25,7 +30,7 @@ int list_runs(Api& api, const Arguments& arguments) {
   table.drop_if_narrow({"COMMIT", "JOBS"});
   for (const Json& run : runs) {
     table.add({shown(run, "id"), shown(run, "name"), state_cell(run), shown_age(run, "created_at"), elapsed_text(run),
-               shown(run, "commit").substr(0, 7), counts_text(run), shown(run, "title")});
+               commit_text(run), counts_text(run), shown(run, "title")});
   }
   Console().table(table);
   if (runs.empty()) notice(query.size() > 1 ? "no run matches" : "there is no run yet; start one with `weft run`");

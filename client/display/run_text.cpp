@@ -108,6 +108,7 @@ std::string job_note(const Json& job) {
   if (state == State::failed) notes.push_back(cause_text(job));
   if (state == State::running) notes = progress_notes(job);
   if (state >= State::running && member_or(job, "attempt", 0) > 1) notes.push_back("attempt " + shown(job, "attempt"));
+  if (member_or(job, "other_code", false)) notes.emplace_back("on other code");
   if (member_or(job, "rescued", false)) notes.emplace_back("rescued from a full pipe");
   if (const size_t count = job_warnings(job).size(); count > 0 && has_ended(state))
     notes.push_back(counted(count, "warning"));

@@ -68,6 +68,14 @@ Source read_source(const Json& body) {
   return source_from_json(source);
 }
 
+std::optional<Revision> read_revision_header(const Call& call) {
+  const auto header = call.header("weft-revision");
+  if (!header) return std::nullopt;
+  auto revision = revision_from_json(parse_json(*header, "Weft-Revision"));
+  if (!revision) throw InputError("Weft-Revision must have the texts `commit`, a full hash, `branch` and `changes`");
+  return revision;
+}
+
 }  // namespace
 
 RunRequest read_run_request(const Call& call) {
@@ -78,7 +86,8 @@ RunRequest read_run_request(const Call& call) {
   return {.submission = matrix::submission_from_json(body),
           .source = read_source(body),
           .idempotency_key = call.header("idempotency-key").value_or(""),
-          .digest = sha256_hex(dump_json(call.request.query) + call.request.body)};
+          .digest = sha256_hex(dump_json(call.request.query) + call.request.body),
+          .revision = read_revision_header(call)};
 }
 
 }  // namespace weft::daemon

@@ -28,12 +28,25 @@ std::string gate_detail(const RunRecord& run) {
   return describe_counts(run) + (run.reason.empty() ? "" : "; " + run.reason);
 }
 
+void weigh_code(Gate& gate, const CodeOfRun& found) {
+  const std::string jobs = found.job + (found.jobs > 1 ? fmt::format(" and {} more", found.jobs - 1) : "");
+  switch (found.code) {
+    case Code::same: break;
+    case Code::merged: gate.detail += "; " + jobs + " ran on another commit, taken for the merge commit"; break;
+    case Code::edited: gate.detail += "; " + jobs + " ran with other local changes than the run began with"; break;
+    case Code::foreign:
+      gate.passed = false;
+      gate.detail += "; " + jobs + " ran on other code than the run's; start a new run";
+  }
+}
+
 }  // namespace
 
 Gate judge_run(Database& database, RunId id) {
   const RunRecord run = require_run(database, id);
   Gate gate{.run = id, .state = run.state, .detail = gate_detail(run), .jobs = unsatisfied_jobs(database, id, 100)};
   gate.passed = run.state == State::passed && !run.partial && run.was_scheduled() && gate.jobs.empty();
+  weigh_code(gate, code_of_run(database, id));
   return gate;
 }
 

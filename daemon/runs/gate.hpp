@@ -5,7 +5,8 @@
 namespace weft::daemon {
 
 struct Gate {
-  /// Only if the run has ended, is whole, and every planned job passed or was allowed to fail.
+  /// Only if the run has ended, is whole, and every planned job passed or was allowed to fail, on the
+  /// run's own code.
   bool passed = false;
   RunId run = 0;
   State state = State::queued;

@@ -95,6 +95,10 @@ Engine::Submitted Submitter::submit(const Caller& caller, RunRequest request) {
   facts.title = provenance.title;
   facts.author = provenance.author;
   facts.pull_request = provenance.pull_request;
+  if (!source.directory.empty()) facts.revision = request.revision;
+  facts.branch = provenance.branch;
+  const bool is_of_checkout = request.revision && (facts.revision || request.revision->commit == source.commit);
+  if (facts.branch.empty() && is_of_checkout) facts.branch = request.revision->branch;
   facts.partial = plan.partial;
   facts.warnings = std::move(plan.warnings);
   facts.submission = std::move(request.submission);

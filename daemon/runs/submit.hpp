@@ -11,8 +11,9 @@ namespace weft::daemon {
 struct RunRequest {
   matrix::Submission submission;
   Source source;
-  std::string idempotency_key;  ///< empty: every request makes a run
-  std::string digest;           ///< of the request as it was sent, to tell a repeat from a reused key
+  std::string idempotency_key;       ///< empty: every request makes a run
+  std::string digest;                ///< of the request as it was sent, to tell a repeat from a reused key
+  std::optional<Revision> revision;  ///< of the checkout that the spec was sent from
 };
 
 /// Plans with the daemon's pools and history.

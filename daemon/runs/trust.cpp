@@ -95,6 +95,7 @@ Provenance provenance_of(const CodeHost& host, const Caller& caller, const std::
   provenance.pull_request = std::max<int64_t>(0, parse_integer(number).value_or(0));
   const std::string title = event_text(event, {"title", "pull_request.title", "head_commit.message"});
   provenance.title = title.substr(0, std::min<size_t>(title.find_first_of("\r\n"), 500));
+  provenance.branch = event_text(event, {"branch", "pull_request.head.ref"}).substr(0, 500);
   provenance.doubt = doubt_about(host, caller, repository, event, provenance.pull_request);
   return provenance;
 }

@@ -29,6 +29,7 @@ struct Provenance {
   std::string author;
   int64_t pull_request = 0;
   std::string title;
+  std::string branch;  ///< only the caller's word
   /// Why the author is not trusted; empty for one who is.
   std::string doubt;
 };

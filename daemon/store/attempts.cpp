@@ -21,7 +21,7 @@ AttemptRecord read_attempt(const Rows& row) {
 const std::string_view kOutcomeColumns =
     "a.number, a.state, a.pool, a.session, a.exit_code, a.cause, a.retry, a.evidence, a.advice, a.rescued, "
     "a.queued_at, a.started_at, a.ended_at, a.seconds, a.setup_seconds, a.cpu_seconds, a.peak_memory_bytes, "
-    "a.details -> 'warnings' AS warnings";
+    "a.details -> 'warnings' AS warnings, a.code";
 
 AttemptOutcome read_outcome(const Rows& row) {
   return {.number = static_cast<int>(row.integer("number")),
@@ -41,7 +41,8 @@ AttemptOutcome read_outcome(const Rows& row) {
           .setup_seconds = row.optional_real("setup_seconds"),
           .cpu_seconds = row.optional_real("cpu_seconds"),
           .peak_memory_bytes = row.optional_integer("peak_memory_bytes"),
-          .warnings = row.json("warnings")};
+          .warnings = row.json("warnings"),
+          .code = static_cast<Code>(row.integer("code"))};
 }
 
 std::vector<AttemptRecord> list_attempts(Database& database, JobId job) {
@@ -86,7 +87,8 @@ void insert_attempt(Database& database, const BegunAttempt& attempt) {
       attempt.key.job, attempt.key.attempt, attempt.session, attempt.pool, attempt.queued_at, attempt.started_at);
 }
 
-void save_report(Database& database, const protocol::Report& report, std::optional<int64_t> series, Time ended_at) {
+void save_report(Database& database, const protocol::Report& report, std::optional<int64_t> series, Time ended_at,
+                 Code code) {
   // A report that the daemon wrote for a lost runner has no measurements, and zeros would pass for some.
   const bool measured = report.seconds > 0;
   const bool has_usage = report.peak_memory_bytes > 0 || report.cpu_seconds > 0;
@@ -94,13 +96,13 @@ void save_report(Database& database, const protocol::Report& report, std::option
       "UPDATE attempts SET series = ?1, state = ?2, ended_at = ?3, seconds = coalesce(?4, (?3 - started_at) / 1000.0), "
       "setup_seconds = ?5, cpu_seconds = ?6, peak_memory_bytes = coalesce(?7, (SELECT max(memory_bytes) FROM samples "
       "WHERE job = ?16 AND attempt = ?17)), exit_code = ?8, cause = ?9, retry = ?10, evidence = ?11, advice = ?12, "
-      "rescued = ?13, clean = ?14, details = ?15 WHERE job = ?16 AND number = ?17",
+      "rescued = ?13, clean = ?14, details = ?15, code = ?18 WHERE job = ?16 AND number = ?17",
       series, to_string(report.state), ended_at, measured ? std::optional(report.seconds) : std::nullopt,
       report.setup_seconds, has_usage ? std::optional(report.cpu_seconds) : std::nullopt,
       has_usage ? std::optional(report.peak_memory_bytes) : std::nullopt, report.exit_code,
       report.cause ? std::optional(to_string(*report.cause)) : std::nullopt, report.retry, report.evidence,
       report.advice, report.rescued, report.state == State::passed && !report.rescued, dump_json(report.details),
-      report.job, report.attempt);
+      report.job, report.attempt, static_cast<int>(code));
 }
 
 void close_late_log(Database& database, AttemptKey key, int64_t bytes) {

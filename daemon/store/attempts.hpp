@@ -5,6 +5,7 @@
 #include "common/protocol.hpp"
 #include "daemon/scheduler/records.hpp"
 #include "daemon/store/database.hpp"
+#include "daemon/store/revisions.hpp"
 
 namespace weft::daemon {
 
@@ -28,6 +29,7 @@ struct AttemptOutcome {
   std::optional<double> cpu_seconds;
   std::optional<int64_t> peak_memory_bytes;
   Json warnings;  ///< as its agent wrote them
+  Code code = Code::same;
 };
 
 /// For a query in which `a` is the table of attempts.
@@ -72,7 +74,8 @@ struct BegunAttempt {
 
 void insert_attempt(Database& database, const BegunAttempt& attempt);
 /// Stores how a begun attempt ended. Without a series it enters no history.
-void save_report(Database& database, const protocol::Report& report, std::optional<int64_t> series, Time ended_at);
+void save_report(Database& database, const protocol::Report& report, std::optional<int64_t> series, Time ended_at,
+                 Code code = Code::same);
 /// For a log that comes after its report.
 void close_late_log(Database& database, AttemptKey key, int64_t bytes);
 

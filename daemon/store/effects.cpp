@@ -40,11 +40,12 @@ void save_attempt(Database& database, const Run& run, const Effects::Attempt& at
   protocol::Report report = *attempt.report;
   report.job = key.job;
   report.attempt = key.attempt;
+  const Code code = judge_code(database, run.id, report);
   std::optional<int64_t> series;
-  if (run.trusted) {
+  if (run.trusted && !is_other_code(code)) {
     series = series_id(database, {run.repository, run.name, job.task, job.matrix, attempt.pool, run.history_params});
   }
-  save_report(database, report, series, attempt.at);
+  save_report(database, report, series, attempt.at, code);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "daemon/store/revisions.hpp"
 #include "daemon/store/sessions.hpp"
 
 namespace weft::daemon {
@@ -20,7 +21,7 @@ constexpr std::string_view kObservedAttempts = R"(
          a.session, s.runner, (s.joined_at - coalesce(s.started_at, s.joined_at)) / 1000.0 AS boot_seconds
   FROM jobs j JOIN attempts a ON a.job = j.id LEFT JOIN sessions s ON s.id = a.session
   LEFT JOIN builds b ON (b.job, b.attempt) = (a.job, a.number)
-  WHERE j.run = ? AND a.ended_at IS NOT NULL ORDER BY a.started_at)";
+  WHERE j.run = ? AND a.ended_at IS NOT NULL AND a.code < ? ORDER BY a.started_at)";
 
 // A pool's own figures are what was paid for; a container may see all of its host.
 void add_pool_facts(const PoolConfig& pool, reports::Observation& one) {
@@ -82,7 +83,7 @@ std::vector<reports::Observation> observe_run(Database& database, const Config& 
 
   std::vector<reports::Observation> observations;
   std::set<SessionId> sessions;
-  for (Rows row = database.query(kObservedAttempts, run); row.next();) {
+  for (Rows row = database.query(kObservedAttempts, run, static_cast<int>(Code::edited)); row.next();) {
     reports::Observation& one = observations.emplace_back(common);
     read_observed(row, one);
     if (const PoolConfig* pool = config.find_pool(one.pool)) add_pool_facts(*pool, one);

@@ -11,7 +11,8 @@ namespace {
 
 std::string select_runs(std::string_view rest) {
   return fmt::format(
-      "SELECT id, origin, name, state, reason, repository, commit_id, title, author, pull_request, trusted, "
+      "SELECT id, origin, name, state, reason, repository, commit_id, branch, revision, title, author, pull_request, "
+      "trusted, "
       "approved_by, params, source, partial, warnings, counts, created_at, ended_at FROM runs {}",
       rest);
 }
@@ -30,6 +31,8 @@ RunRecord read_run(const Rows& row) {
           .reason = row.text("reason"),
           .repository = row.text("repository"),
           .commit = row.text("commit_id"),
+          .branch = row.text("branch"),
+          .revision = row.decoded("revision", revision_from_json),
           .title = row.text("title"),
           .author = row.text("author"),
           .pull_request = row.integer("pull_request"),

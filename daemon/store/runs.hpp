@@ -3,6 +3,7 @@
 #include <array>
 #include <vector>
 
+#include "common/revision.hpp"
 #include "daemon/base/ids.hpp"
 #include "daemon/store/database.hpp"
 
@@ -16,6 +17,8 @@ struct RunRecord {
   std::string reason;
   std::string repository;
   std::string commit;
+  std::string branch;
+  std::optional<Revision> revision;  ///< of a folder run
   std::string title;
   std::string author;
   int64_t pull_request = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/revision.hpp"
 #include "daemon/scheduler/scheduler.hpp"
 #include "daemon/store/database.hpp"
 
@@ -16,6 +17,8 @@ struct RunFacts {
   std::optional<std::string> unique_key;
   std::string digest;
   matrix::Submission submission;
+  std::string branch;
+  std::optional<Revision> revision;  ///< of a folder run
 };
 
 /// Gives the run and its jobs their ids.

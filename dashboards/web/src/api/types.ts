@@ -15,6 +15,8 @@ export interface Run {
   reason: string | null;
   repository: string | null;
   commit: string | null;
+  branch: string | null;
+  revision: { changes: string } | null;
   title: string | null;
   author: string | null;
   pull_request: number | null;

@@ -35,6 +35,8 @@ export function Provenance({ run, children }: { run: Run; children?: ComponentCh
       {part("repository", run.repository)}
       {part("pull_request", run.pull_request, `PR ${run.pull_request ?? ""}`)}
       {part("commit", run.commit, shortCommit(run.commit ?? ""))}
+      {run.branch && <span>{run.branch}</span>}
+      {run.revision?.changes && <span>with local changes</span>}
       {part("author", run.author, `by ${run.author ?? ""}`)}
       {run.origin !== "weft" && part("origin", run.origin, `from ${run.origin}`)}
       {children}
