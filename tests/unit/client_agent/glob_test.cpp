@@ -4,7 +4,7 @@
 
 #include <catch2/catch.hpp>
 
-#include "client/agent/transfers.hpp"
+#include "client/agent/artifact_choice.hpp"
 #include "tests/unit/scratch_folder.hpp"
 
 namespace weft::client::agent {
@@ -64,27 +64,27 @@ TEST_CASE_METHOD(BuildTree, "no glob leaves its folder") {
 TEST_CASE_METHOD(BuildTree, "what cannot be kept is named, unless it was taken out") {
   fs::create_symlink("gone", root / "dist/dangling");
   REQUIRE(mkfifo((root / "dist/pipe").c_str(), 0600) == 0);
-  Paths warnings;
-  CHECK(select_artifacts({"dist"}, {root}, warnings).size() == 3);
-  CHECK(warnings == Paths{"'dist/dangling' is not kept: it is a link to nothing",
+  const auto all = ArtifactChoice({"dist"}, root, folder.path / "none").choose();
+  CHECK(all.files.size() == 3);
+  CHECK(all.gaps == Paths{"'dist/dangling' is not kept: it is a link to nothing",
                           "'dist/loop' is not kept: it is a link to a folder",
                           "'dist/pipe' is not kept: it is a pipe, a socket or a device"});
-  warnings.clear();
-  CHECK(select_artifacts({"dist", "!dist/pipe", "!dist/dang*"}, {root}, warnings).size() == 3);
-  CHECK(warnings.size() == 1);
+  const auto fewer = ArtifactChoice({"dist", "!dist/pipe", "!dist/dang*"}, root, folder.path / "none").choose();
+  CHECK(fewer.files.size() == 3);
+  CHECK(fewer.gaps.size() == 1);
 }
 
 TEST_CASE_METHOD(BuildTree, "artifacts come from the first folder that has them, less those taken out") {
-  Paths warnings;
+  const auto chosen =
+      ArtifactChoice({"dist/b*", "dist/deep", "!**/*.so", "key", "none"}, root, folder.path / "job-other").choose();
   Paths paths;
-  for (const auto& kept : select_artifacts({"dist/b*", "dist/deep", "!**/*.so", "key", "none"},
-                                           {root, folder.path / "job-other"}, warnings)) {
+  for (const auto& kept : chosen.files) {
     paths.push_back(fs::relative(kept.file, folder.path).generic_string());
   }
   CHECK(paths == Paths{"job/dist/b.whl", "job/dist/deep/c.so.1", "job-other/key"});
-  REQUIRE(warnings.size() == 2);
-  CHECK_THAT(warnings[1], Catch::Contains("'key' is not kept"));
-  CHECK_THAT(warnings[0], Catch::Contains("'none' matches no file"));
+  REQUIRE(chosen.gaps.size() == 2);
+  CHECK_THAT(chosen.gaps[1], Catch::Contains("'key' is not kept"));
+  CHECK_THAT(chosen.gaps[0], Catch::Contains("'none' matches no file"));
 }
 
 }  // namespace
