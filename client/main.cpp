@@ -23,7 +23,7 @@ void print_overview(std::FILE* stream, std::vector<Command> commands) {
       {"Specs", {"init", "plan", "expand", "eval"}},
       {"Runs", {"run", "status", "logs", "artifacts", "rerun", "cancel", "gate", "approve", "open"}},
       {"Failures, in any CI", {"exec", "diagnose"}},
-      {"Build costs", {"costs", "advise", "compare", "launch", "import"}}};
+      {"Build costs", {"costs", "advise", "compare", "launch", "cache", "import"}}};
   const auto print_line = [&](const Command& command) {
     fmt::print(stream, "  {:<11}{}\n", command.name, command.summary);
   };

@@ -80,6 +80,8 @@ Json edge_to_json(const Edge& edge) {
   if (edge.peak_memory_bytes) object["peak_memory_bytes"] = *edge.peak_memory_bytes;
   if (edge.bytes) object["bytes"] = *edge.bytes;
   if (!edge.cache.empty()) object["cache"] = edge.cache;
+  if (!edge.miss_reason.empty()) object["miss_reason"] = edge.miss_reason;
+  if (!edge.miss_detail.empty()) object["miss_detail"] = edge.miss_detail;
   if (edge.lto) object["lto"] = true;
   for (const auto& front : edge.front_ends) {
     Json products = Json::object();
@@ -113,6 +115,8 @@ Edge edge_from_json(const Json& object) try {
   if (object.contains("peak_memory_bytes")) edge.peak_memory_bytes = checked_count(object["peak_memory_bytes"]);
   if (object.contains("bytes")) edge.bytes = checked_count(object["bytes"]);
   edge.cache = member_or<std::string>(object, "cache", "");
+  edge.miss_reason = member_or<std::string>(object, "miss_reason", "");
+  edge.miss_detail = member_or<std::string>(object, "miss_detail", "");
   edge.lto = member_or(object, "lto", false);
   read_profile(object, edge);
   return edge;

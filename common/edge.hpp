@@ -34,6 +34,9 @@ struct Edge {
   std::optional<int64_t> bytes;
   /// For a compile, ccache's "hit" or "miss". For a link, the ThinLTO cache before it: "cold" or "warm".
   std::string cache;
+  /// Why the compile store did not have it: new, source, header, flag, compiler, evicted or uncacheable.
+  std::string miss_reason;
+  std::string miss_detail;
   bool lto = false;
 
   /// With WEFT_PROFILE=arch: CPU time by architecture, and the device code in the output.

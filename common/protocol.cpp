@@ -36,7 +36,8 @@ Json encode(const Welcome& welcome) {
           {"heartbeat_ms", welcome.heartbeat.count()},
           {"source", source_to_json(welcome.source)},
           {"pool_secrets", welcome.pool_secrets},
-          {"cpus", welcome.cpus}};
+          {"cpus", welcome.cpus},
+          {"memory_bytes", welcome.memory}};
 }
 
 Welcome decode_welcome(const Json& object) {
@@ -48,7 +49,8 @@ Welcome decode_welcome(const Json& object) {
                   Duration(integer_member(object, "heartbeat_ms")),
                   source_from_json(object.at("source")),
                   member_or<std::vector<std::string>>(object, "pool_secrets", {}),
-                  member_or(object, "cpus", 0)};
+                  member_or(object, "cpus", 0),
+                  integer_member(object, "memory_bytes")};
   if (has_member(object, "time_left_ms")) welcome.time_left = Duration(integer_member(object, "time_left_ms"));
   return welcome;
 }
@@ -65,6 +67,7 @@ Json encode(const Assignment& assignment) {
   object["resources"] = resources_to_json(assignment.resources);
   object["usual_ms"] = assignment.usual.count();
   object["has_inputs"] = assignment.has_inputs;
+  object["memory_kills"] = assignment.memory_kills;
   return object;
 }
 
@@ -78,7 +81,8 @@ Assignment decode_assignment(const Json& object) {
           work_from_json(object.at("work")),
           resources_from_json(object.at("resources")),
           Duration(integer_member(object, "usual_ms")),
-          member_or(object, "has_inputs", false)};
+          member_or(object, "has_inputs", false),
+          member_or(object, "memory_kills", 0)};
 }
 
 Json encode(const Sample& sample) {

@@ -43,7 +43,8 @@ struct Welcome {
   Duration heartbeat{0};
   Source source;
   std::vector<std::string> pool_secrets;
-  int cpus = 0;  ///< the pool's; 0 where it does not say
+  int cpus = 0;        ///< the pool's; 0 where it does not say
+  int64_t memory = 0;  ///< the same
 };
 
 struct Assignment {
@@ -57,6 +58,7 @@ struct Assignment {
   Resources resources;
   Duration usual{0};  ///< 0 without history
   bool has_inputs = false;
+  int memory_kills = 0;  ///< how many of its earlier attempts ran out of memory
 };
 
 struct Sample {
@@ -82,7 +84,7 @@ struct Report {
   int64_t peak_memory_bytes = 0;
   double setup_seconds = 0;
   /// Shown with the attempt as it is: steps [{name, seconds, exit_code}], processes, unfinished_tests, warnings,
-  /// evidence_offset, log_bytes, log_exact.
+  /// evidence_offset, log_bytes, log_exact, compiles.
   Json details = Json::object();
 };
 

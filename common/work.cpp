@@ -43,6 +43,7 @@ Json work_to_json(const Work& work) {
   if (work.stall) object["stall_ms"] = work.stall->count();
   if (!work.rescue.empty()) object["rescue"] = work.rescue;
   if (work.kill_after) object["kill_after_ms"] = work.kill_after->count();
+  if (work.cache != CacheUse::off) object["cache"] = work.cache == CacheUse::cold ? Json("cold") : Json(true);
   return object;
 }
 
@@ -59,6 +60,7 @@ Work work_from_json(const Json& object) {
   if (object.contains("stall_ms")) work.stall = Duration(object["stall_ms"].get<int64_t>());
   work.rescue = member_or<Names>(object, "rescue", {});
   if (object.contains("kill_after_ms")) work.kill_after = Duration(object["kill_after_ms"].get<int64_t>());
+  if (object.contains("cache")) work.cache = object["cache"] == "cold" ? CacheUse::cold : CacheUse::on;
   return work;
 }
 

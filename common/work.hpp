@@ -27,6 +27,9 @@ struct Step {
   bool operator==(const Step&) const = default;
 };
 
+/// Whether a job's compiles go through the compile store. With `cold`, nothing of an earlier run is read.
+enum class CacheUse { off, on, cold };
+
 /// What a job does on its runner, with every expression evaluated. Jobs that agree share one.
 struct Work {
   std::vector<Step> steps;  ///< `run` is one step named "run"
@@ -39,6 +42,7 @@ struct Work {
   std::optional<Duration> stall;
   std::vector<std::string> rescue;
   std::optional<Duration> kill_after;  ///< from SIGTERM to SIGKILL
+  CacheUse cache = CacheUse::off;
   bool operator==(const Work&) const = default;
 };
 

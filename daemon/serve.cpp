@@ -124,6 +124,7 @@ void serve(Config config, const fs::path& data) {
   chores.emplace_back([&](const std::stop_token& stop) { statuses.publish(stop); });
   chores.emplace_back([&](const std::stop_token& stop) { services->approvals.poll(stop); });
   chores.emplace_back([&](const std::stop_token& stop) { services->health.watch(stop); });
+  chores.emplace_back([&](const std::stop_token& stop) { services->cache.entries().take_stock(stop); });
   server.start();
   spdlog::info("weftd {} listens on {}; its token is in {}", WEFT_VERSION, url, (folder.path() / "token").string());
   int received = 0;

@@ -16,6 +16,8 @@ Services::Services(Config settings, fs::path folder, const std::string& own_url,
       authenticator(data, store),
       logs(data / "logs", config.limits.log, [this](AttemptKey key) { return stamp_of_attempt(*store.read(), key); }),
       artifacts(data / "artifacts", store, config.limits.artifacts),
+      cache(data / "cache", config.cache_size),
+      cache_access(store),
       engine(config.pools, config.retries, store, logs, changes),
       pools(config, data, url, {engine, authenticator, logs}),
       agents(engine, store, pools, authenticator, changes),
@@ -25,7 +27,7 @@ Services::Services(Config settings, fs::path folder, const std::string& own_url,
       executions(store, code_host),
       approvals(config.github, store, engine, changes, code_host.write_access),
       imports(config, data, store, changes),
-      metrics(config, data, engine),
+      metrics(config, data, engine, cache),
       health(config, data, store, engine, pools) {
   authenticator.add_verifier(workflow_verifier(config));
 }

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "daemon/artifacts/artifact_store.hpp"
+#include "daemon/cache/compile_store.hpp"
 #include "daemon/github/approvals.hpp"
 #include "daemon/http/message.hpp"
 #include "daemon/import/orders.hpp"
@@ -10,6 +11,7 @@
 #include "daemon/operation/health.hpp"
 #include "daemon/operation/metrics.hpp"
 #include "daemon/runs/agents.hpp"
+#include "daemon/runs/cache_access.hpp"
 #include "daemon/runs/control.hpp"
 #include "daemon/runs/executions.hpp"
 #include "daemon/runs/inputs.hpp"
@@ -34,6 +36,8 @@ struct Services {
   Authenticator authenticator;
   LogStore logs;
   ArtifactStore artifacts;
+  CompileStore cache;
+  CacheAccess cache_access;
   Engine engine;
   Pools pools;
   Agents agents;

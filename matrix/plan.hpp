@@ -25,6 +25,7 @@ struct Submission {
   Values where;      ///< keeps the jobs with these values, and what they need
   std::string pool;  ///< replaces every task's pool
   bool force = false;
+  bool cold = false;  ///< every task with `cache` gets `cache: cold`
 };
 
 /// The JSON body of POST /runs and POST /plan. The reader ignores `source` and throws InputError on other strays.

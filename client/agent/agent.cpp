@@ -18,7 +18,7 @@ Json ask_for_job(Session& session, Json request) {
 }
 
 Ending run_jobs(Session& session) {
-  Workspace workspace(session.options.work);
+  Workspace workspace(session.options.work, session.options.session);
   // The report on one job and the request for the next are one round trip.
   Json request = Json::object();
   std::set<std::pair<int64_t, int>> done;

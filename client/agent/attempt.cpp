@@ -47,8 +47,8 @@ Attempt::Attempt(Session& session, Workspace& workspace, protocol::Assignment jo
       workspace_(workspace),
       job_(std::move(job)),
       target_(attempt_target(job_.job, job_.attempt)),
-      job_folder_(workspace.root() / fmt::format("job-{}-{}", job_.job, job_.attempt)),
-      inputs_folder_(workspace.root() / fmt::format("inputs-{}-{}", job_.job, job_.attempt)),
+      job_folder_(workspace.unused_path("job")),
+      inputs_folder_(workspace.unused_path("inputs")),
       costs_folder_(workspace.root() / fmt::format("costs-{}-{}", job_.job, job_.attempt)),
       log_(session.logs, target_ + "/log", workspace.root() / "spool"),
       heartbeat_(session, job_, stop_, [this](Channel& channel) { return progress(channel); }) {}
@@ -114,6 +114,7 @@ protocol::Report Attempt::work() {
   } catch (const SessionOver&) {
     throw;
   } catch (const std::exception& error) {
+    compiles_.reset();
     fail(report, doing, error);
   }
   return report;
@@ -158,7 +159,8 @@ std::optional<protocol::Report> Attempt::run_setup() {
 }
 
 protocol::Report Attempt::run_steps() {
-  const Values variables = this->variables(job_folder_);
+  Values variables = this->variables(job_folder_);
+  compiles_.emplace(session_, workspace_, job_, variables, secrets(), [this](const std::string& text) { warn(text); });
   std::vector<NamedProgram> programs;
   programs.reserve(job_.work.steps.size());
   for (const Step& step : job_.work.steps) programs.push_back(script(step.name, step.run, variables));
@@ -168,7 +170,10 @@ protocol::Report Attempt::run_steps() {
                 .usual = job_.usual,
                 .deadline = session_.cap ? std::optional(*session_.cap - session_.terms.grace) : std::nullopt,
                 .warn = [this](const std::string& warning) { warn(warning); }});
-  return supervise(Phase::steps, programs);
+  protocol::Report report = supervise(Phase::steps, programs);
+  compiles_->finish(report, stop_.get_token());
+  compiles_.reset();
+  return report;
 }
 
 // A job that was told to stop keeps what its heartbeats carried.
@@ -258,6 +263,7 @@ supervisor::Settings Attempt::settings(Phase phase) {
   settings.rules = workspace_.rules;
   settings.job_directory = phase == Phase::steps ? job_folder_ : workspace_.root();
   if (phase == Phase::steps) settings.usual = job_.usual;
+  settings.waits_elsewhere = [this] { return compiles_ && compiles_->waits_for_another(); };
   settings.sample_interval = std::max(session_.terms.heartbeat, Duration(100));
   const double earlier = std::chrono::duration<double>(Clock::now() - began_).count();
   settings.on_sample = [this, earlier](protocol::Sample sample) {

@@ -9,6 +9,7 @@
 #include "client/agent/artifact_choice.hpp"
 #include "client/agent/cost_collector.hpp"
 #include "client/agent/heartbeat.hpp"
+#include "client/agent/job_compiles.hpp"
 #include "client/agent/log_upload.hpp"
 #include "client/agent/session.hpp"
 #include "client/agent/workspace.hpp"
@@ -73,7 +74,9 @@ class Attempt {
   std::string step_;
   std::vector<std::string> warnings_;
 
-  Heartbeat heartbeat_;  // last, since its thread reads the others
+  // Last, since their threads use the others.
+  Heartbeat heartbeat_;
+  std::optional<JobCompiles> compiles_;
 };
 
 }  // namespace weft::client::agent

@@ -81,7 +81,8 @@ void CostCollector::guarded(const std::function<void()>& work) {
 void CostCollector::queue(std::vector<Edge> edges) {
   if (!secrets_ && !edges.empty()) secrets_.emplace(settings_.secrets);
   for (auto& edge : edges) {
-    for (std::string* text : {&edge.id, &edge.directory, &edge.output, &edge.source}) *text = secrets_->mask(*text);
+    for (std::string* text : {&edge.id, &edge.directory, &edge.output, &edge.source, &edge.miss_detail})
+      *text = secrets_->mask(*text);
     unsent_edges_.push_back(edge_to_json(edge));
   }
 }

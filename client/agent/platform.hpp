@@ -13,8 +13,8 @@ namespace weft::client::agent {
 std::string host_name();
 /// The processors and memory that this process may use, and the machine's NVIDIA GPUs.
 Resources runner_resources();
-/// The folder that holds this program; empty where that cannot be told.
-fs::path own_folder();
+/// This program's file; empty where that cannot be told.
+fs::path own_program();
 /// When anything about the file last changed. Unlike its time of modification, no copy or archive can set this back.
 Time changed_at(const fs::path& file);
 

@@ -30,9 +30,9 @@ Resources runner_resources() {
   return runner;
 }
 
-fs::path own_folder() {
+fs::path own_program() {
   std::error_code unknown;
-  return fs::read_symlink("/proc/self/exe", unknown).parent_path();
+  return fs::read_symlink("/proc/self/exe", unknown);
 }
 
 }  // namespace weft::client::agent

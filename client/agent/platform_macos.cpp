@@ -14,11 +14,11 @@ Resources runner_resources() {
   return {static_cast<int>(std::max(1U, std::thread::hardware_concurrency())), supervisor::memory_limit()};
 }
 
-fs::path own_folder() {
+fs::path own_program() {
   std::array<char, PATH_MAX> path{};
   uint32_t size = path.size();
   std::error_code unknown;
-  return _NSGetExecutablePath(path.data(), &size) == 0 ? fs::canonical(path.data(), unknown).parent_path() : fs::path();
+  return _NSGetExecutablePath(path.data(), &size) == 0 ? fs::canonical(path.data(), unknown) : fs::path();
 }
 
 }  // namespace weft::client::agent

@@ -33,10 +33,10 @@ Resources runner_resources() {
   return {static_cast<int>(GetActiveProcessorCount(ALL_PROCESSOR_GROUPS)), supervisor::memory_limit()};
 }
 
-fs::path own_folder() {
+fs::path own_program() {
   std::wstring path(UNICODE_STRING_MAX_CHARS, L'\0');
   path.resize(GetModuleFileNameW(nullptr, path.data(), path.size()));
-  return fs::path(path).parent_path();
+  return path;
 }
 
 Time changed_at(const fs::path& file) {

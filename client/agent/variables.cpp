@@ -11,16 +11,11 @@ namespace {
 
 // Last, so that `weft launch` and `weft exec` are found on a runner and nothing else is shadowed.
 void add_weft_to_path(Values& variables) {
-  static const std::string folder = own_folder().string();
+  static const std::string folder = own_program().parent_path().string();
   const char separator = fs::path::preferred_separator == '/' ? ':' : ';';
   for (auto& [name, value] : variables) {
     if ((name == "PATH" || name == "Path") && !folder.empty()) value += separator + folder;
   }
-}
-
-int cpus_for(const Session& session, const protocol::Assignment& job) {
-  if (session.terms.cpus > 0) return session.terms.cpus;
-  return job.resources.cpus > 0 ? job.resources.cpus : session.runner.cpus;
 }
 
 // Azure makes a variable of each member of the runner's row, and JOBS or PYTHON mean something else to a build.
@@ -35,6 +30,11 @@ void remove_azure_row(Values& variables, const protocol::Assignment& job) {
 }
 
 }  // namespace
+
+int job_cpus(const Session& session, const protocol::Assignment& job) {
+  if (session.terms.cpus > 0) return session.terms.cpus;
+  return job.resources.cpus > 0 ? job.resources.cpus : session.runner.cpus;
+}
 
 Values runner_variables(const Session& session, const std::vector<std::string>& allowed) {
   // With the last two, a job could join as an agent or submit runs.
@@ -54,7 +54,7 @@ Values job_variables(const Session& session, const protocol::Assignment& job) {
   if (session.options.external() && environment("TF_BUILD")) remove_azure_row(variables, job);
   for (const auto& [name, value] : job.matrix) variables.emplace_back(variable_name("MATRIX", name), value);
   for (const auto& [name, value] : job.params) variables.emplace_back(variable_name("PARAM", name), value);
-  variables.emplace_back("WEFT_CPUS", std::to_string(cpus_for(session, job)));
+  variables.emplace_back("WEFT_CPUS", std::to_string(job_cpus(session, job)));
   variables.emplace_back("WEFT_RUN_ID", std::to_string(job.run));
   variables.emplace_back("WEFT_JOB_ID", std::to_string(job.job));
   variables.emplace_back("WEFT_JOB_NAME", job.name);

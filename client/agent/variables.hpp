@@ -10,6 +10,9 @@ namespace weft::client::agent {
 /// The runner's variables, without weft's own and without the pool's secrets other than `allowed`.
 Values runner_variables(const Session& session, const std::vector<std::string>& allowed);
 
+/// WEFT_CPUS.
+int job_cpus(const Session& session, const protocol::Assignment& job);
+
 /// Those and the job's values, all but its folders.
 Values job_variables(const Session& session, const protocol::Assignment& job);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "common/crypto.hpp"
 #include "common/text.hpp"
@@ -32,7 +33,21 @@ std::string repository_url(const std::string& repository) {
 
 }  // namespace
 
-Workspace::Workspace(const fs::path& parent) : root_(fs::absolute(parent) / ("weft-" + random_hex(4))) {}
+Workspace::Workspace(const fs::path& parent, const std::string& session_key) {
+  const fs::path folder = fs::absolute(parent);
+  std::error_code error;
+  made_parent_ = fs::create_directories(folder, error);
+  for (int number = 0; !made_ && (!error || error == std::errc::file_exists); ++number) {
+    root_ = folder / fmt::format("weft-{}", number);
+    made_ = fs::create_directory(root_, error);
+  }
+  if (!made_) {
+    root_ = folder / ("weft-" + random_hex(4));
+    return;
+  }
+  fs::permissions(root_, fs::perms::owner_all, error);
+  const std::ofstream mark(root_ / ("session-" + url_encode(session_key)));
+}
 
 Workspace::~Workspace() {
   if (made_) remove_tree(root_);
@@ -49,6 +64,14 @@ fs::path Workspace::folder(const std::string& name) {
   }
   fs::path path = root_ / name;
   fs::create_directories(path);
+  return path;
+}
+
+fs::path Workspace::unused_path(const std::string& name) const {
+  std::error_code unknown;
+  fs::path path = root_ / name;
+  for (int number = 2; fs::exists(fs::symlink_status(path, unknown)); ++number)
+    path = root_ / fmt::format("{}-{}", name, number);
   return path;
 }
 

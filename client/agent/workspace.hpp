@@ -18,13 +18,17 @@ namespace weft::client::agent {
 /// What a session's jobs share on the runner. Its folder goes with it.
 class Workspace {
  public:
-  /// Makes nothing yet, so that a full disk is reported as a job's failure.
-  explicit Workspace(const fs::path& parent);
+  /// Takes the first free folder of weft-0, weft-1 and so on, so that paths are the same from run to run. It holds a
+  /// file named "session-KEY", by which a pool finds what a killed agent left.
+  /// A full disk throws only later, where it is reported as a job's failure.
+  Workspace(const fs::path& parent, const std::string& session_key);
   Workspace(const Workspace&) = delete;
   ~Workspace();
 
   /// A folder of the session, made if it is missing.
   fs::path folder(const std::string& name);
+  /// That name in the session's folder; with a number, where an earlier job left what cannot be removed.
+  fs::path unused_path(const std::string& name) const;
   const fs::path& root() const { return root_; }
 
   /// Where jobs start, once it is there.

@@ -9,6 +9,7 @@
 #include "client/job_argument.hpp"
 #include "common/text.hpp"
 #include "dashboards/reports/cost_report.hpp"
+#include "dashboards/reports/misses.hpp"
 
 namespace weft::client {
 namespace {
@@ -16,6 +17,7 @@ namespace {
 int show_local_costs(const Arguments& arguments, const std::vector<std::string>& paths, const std::string& format,
                      size_t top) {
   const reports::BuildCosts costs = read_costs(paths);
+  if (arguments.has("misses")) return show_report(arguments, reports::miss_report(costs.edges), print_misses);
   if (format.empty()) return show_report(arguments, reports::cost_report(costs, top), print_costs);
   write_bytes(stdout, format == "csv" ? reports::costs_csv(costs) : reports::costs_trace(costs));
   return kExitPassed;
@@ -39,6 +41,7 @@ int run_costs(const Arguments& arguments) {
   if (!format.empty() && format != "csv" && format != "trace") {
     throw InputError(fmt::format("--format {}: {}", quote(format), suggest(format, {"csv", "trace"})));
   }
+  if (!format.empty() && arguments.has("misses")) throw InputError("give --misses or --format, not both");
   const auto top = static_cast<size_t>(arguments.number("top").value_or(10));
   const auto job = arguments.value("JOB");
   std::vector<std::string> paths = arguments.values("costs");
@@ -57,9 +60,11 @@ int run_costs(const Arguments& arguments) {
 
   Api api = Api::connect();
   Values query = given_options(arguments, {"attempt"});
-  query.emplace_back(format.empty() ? "limit" : "format", format.empty() ? std::to_string(top) : format);
   const int64_t id =
       job ? job_argument(api, *job, "--run {}").at("id").get<int64_t>() : slowest_job_of(api, run.value_or("last"));
+  if (arguments.has("misses"))
+    return show_report(arguments, api.get(fmt::format("/jobs/{}/misses{}", id, query_string(query))), print_misses);
+  query.emplace_back(format.empty() ? "limit" : "format", format.empty() ? std::to_string(top) : format);
   const std::string path = fmt::format("/jobs/{}/costs{}", id, query_string(query));
   if (format.empty()) return show_report(arguments, api.get(path), print_costs);
   write_bytes(stdout, api.send({"GET", path}).body);
@@ -76,6 +81,7 @@ Command costs_command() {
            {"--run", "RUN", "The slowest job of this run"},
            {"--attempt", "N", "Default: the newest"},
            {"--top", "N", "Rows in each list (default 10)"},
+           {"--misses", "", "Say why compiles were not in the compile store"},
            {"--format", "csv|trace", "Write everything, as CSV or as a trace for ui.perfetto.dev"},
            {"--json", "", "Print the lists as JSON"}},
           {"weft costs last/build-linux-64", "weft costs --costs build/.ninja_log --format trace > trace.json"},

@@ -45,7 +45,8 @@ void announce_run(const Console& console, const Json& run, const std::string& la
 int run_submit(const Arguments& arguments) {
   const bool detach = arguments.has("detach");
   const bool json = arguments.has("json");
-  const LocalSubmission local = read_submission(arguments);
+  LocalSubmission local = read_submission(arguments);
+  local.submission.cold = arguments.has("cold");
   const Experiment experiment(arguments);
   Api api = Api::connect();
   // Only a daemon that has answered once is waited for; one that is not there is an error at once.
@@ -93,6 +94,7 @@ Command run_command() {
   for (auto& option : source_options()) options.push_back(std::move(option));
   options.insert(options.end(),
                  {{"-d,--detach", "", "Print the run's id and do not wait"},
+                  {"--cold", "", "Read nothing that an earlier run put in the compile store"},
                   {"--ab", "NAME=A,B", "Run with each of a parameter's two values in turn, to compare them"},
                   {"--repeat", "N", "Run N times; with --ab, N times for each value"},
                   {"--idempotency-key", "KEY", "A second submission with this key joins the first one's run"},

@@ -80,6 +80,18 @@ void print_costs(const Console& console, const Json& report) {
   print_report_warnings(report);
 }
 
+void print_misses(const Console& console, const Json& report) {
+  Table table({">TIME", ">COMPILES", "REASON", "DETAIL"});
+  for (const Json& group : report.at("miss_reasons")) {
+    const std::string detail = shown(group, "detail");
+    const std::string sources = shown(group, "slowest") + (member_or(group, "compiles", 0) > 1 ? " and others" : "");
+    table.add({shown_seconds(group, "seconds"), shown(group, "compiles"), shown(group, "reason"),
+               detail.empty() ? sources : detail});
+  }
+  console.table(table);
+  if (table.empty()) console.line("No miss was recorded: every compile was fetched, or the task has no `cache`.");
+}
+
 void print_comparison(const Console& console, const Json& comparison) {
   for (const auto& sentence : split(comparison.at("summary").get<std::string>(), '\n'))
     console.line(display_text(sentence));

@@ -7,6 +7,7 @@
 namespace weft::client {
 
 void print_costs(const Console& console, const Json& report);
+void print_misses(const Console& console, const Json& report);
 void print_comparison(const Console& console, const Json& comparison);
 void print_parallel(const Console& console, const Json& advice);
 void print_overhead(const Console& console, const Json& advice);

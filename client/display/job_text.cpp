@@ -56,6 +56,7 @@ void print_job(const Console& console, const Json& job) {
     console.table(table);
   }
   console.line("");
+  if (const std::string compiles = compiles_text(Json::array({job})); !compiles.empty()) console.line(compiles);
   print_each(console, "warning", job_warnings(job));
   print_each(console, "never finished", member_or(attempts.back(), "unfinished_tests", Json::array()));
   if (const std::string advice = shown(job, "advice"); !advice.empty()) console.line("advice: " + advice);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "common/compile_counts.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
 
@@ -184,11 +185,24 @@ void print_failures(const Console& console, const Json& run) {
   }
 }
 
+std::string compiles_text(const Json& jobs) {
+  CompileCounts counts;
+  for (const Json& job : jobs) counts += compile_counts_from_json(member_or(job, "compiles", Json::object()));
+  const auto all = static_cast<size_t>(counts.compiled + counts.fetched + counts.uncacheable);
+  if (all == 0) return "";
+  std::string text = fmt::format("Fetched {} of {}", counts.fetched, counted(all, "compile"));
+  if (counts.fetched > 0)
+    text += fmt::format(", which saved {} of compiling", format_duration(from_seconds(counts.seconds_saved)));
+  if (counts.uncacheable > 0) text += fmt::format("; {} cannot be stored", counts.uncacheable);
+  return text;
+}
+
 void print_outcome(const Console& console, const Json& run) {
   print_failures(console, run);
   const State state = state_of(run);
   const std::string id = shown(run, "id");
   console.line("\n" + console.paint(run_summary(run), state_cell(run).colour));
+  if (const std::string compiles = compiles_text(run.at("jobs")); !compiles.empty()) console.line(compiles);
   if (state == State::passed && member_or(run.at("counts"), "failed", 0) > 0) {
     console.line("Every job that failed is allowed to");
   }

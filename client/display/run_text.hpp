@@ -42,4 +42,7 @@ void print_failures(const Console& console, const Json& run);
 /// The failures, the summary and what to do next.
 void print_outcome(const Console& console, const Json& run);
 
+/// What these jobs fetched from the compile store; empty where none has `cache`.
+std::string compiles_text(const Json& jobs);
+
 }  // namespace weft::client

@@ -46,12 +46,12 @@ void add_query_value(Json& body, const std::string& key, const std::string& valu
     body["source"][key] = value;
   } else if (key == "pool" || key == "spec_name") {
     body[key] = value;
-  } else if (key == "force") {
+  } else if (key == "force" || key == "cold") {
     body[key] = value != "0" && value != "false";
   } else if (key != "format" && key != "part" && key != "wait") {
-    throw InputError(fmt::format(
-        "the query has the unknown name {}; {}", quote(key),
-        suggest(key, {"param", "where", "event", "files", "pool", "force", "repository", "commit", "directory"})));
+    throw InputError(fmt::format("the query has the unknown name {}; {}", quote(key),
+                                 suggest(key, {"param", "where", "event", "files", "pool", "force", "cold",
+                                               "repository", "commit", "directory"})));
   }
 }
 

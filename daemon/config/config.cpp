@@ -58,7 +58,7 @@ void read_retries(const Yaml& node, RetryPolicy& retries) {
 
 void read_settings(const Yaml& root, const fs::path& folder, Config& config) {
   root.check_keys("weftd.yml", {"pools", "listen", "data", "url", "hosts", "tls", "behind-proxy", "public-read",
-                                "agent", "retries", "limits", "retention", "github"});
+                                "agent", "retries", "limits", "retention", "cache", "github"});
   if (const Yaml* pools = root.find("pools")) config.pools = parse_pools(*pools);
   if (const Yaml* listen = root.find("listen"))
     config.listen = parse_address(listen->as_text("`listen`"), listen->place);
@@ -71,6 +71,10 @@ void read_settings(const Yaml& root, const fs::path& folder, Config& config) {
   if (const Yaml* retries = root.find("retries")) read_retries(*retries, config.retries);
   if (const Yaml* limits = root.find("limits")) read_limits(*limits, config.limits);
   if (const Yaml* retention = root.find("retention")) read_retention(*retention, config.retention);
+  if (const Yaml* cache = root.find("cache")) {
+    cache->check_keys("`cache`", {"size"});
+    if (const Yaml* size = cache->find("size")) config.cache_size = size_at(*size, "`size`");
+  }
   if (const Yaml* tls = root.find("tls")) {
     tls->check_keys("`tls`", {"certificate", "key"});
     if (tls->find("certificate") == nullptr || tls->find("key") == nullptr) {

@@ -48,6 +48,7 @@ struct Config {
   RetryPolicy retries;
   Limits limits;
   Retention retention;
+  int64_t cache_size = int64_t{10} << 30;
   GithubConfig github;
 
   const PoolConfig* find_pool(const std::string& name) const;

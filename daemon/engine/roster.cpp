@@ -31,7 +31,11 @@ void Roster::copy_session(const Scheduler& scheduler, SessionId id) {
   }
   const Run& run = *scheduler.find_run(session.run);
   Post post{.key = session.key, .run = run.id, .cancelled = run.cancelled, .heartbeat = heartbeat_interval(*pool)};
-  if (session.job != 0) post.attempt = {session.job, run.jobs[session.job - run.first_job].attempt};
+  if (session.job != 0) {
+    const Job& job = run.jobs[session.job - run.first_job];
+    post.attempt = {session.job, job.attempt};
+    post.cache = job.work->cache;
+  }
   posts_[id] = post;
 }
 

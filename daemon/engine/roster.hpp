@@ -19,6 +19,7 @@ class Roster {
     AttemptKey attempt;  ///< a job of 0: it carries none
     bool cancelled = false;
     Duration heartbeat{0};
+    CacheUse cache = CacheUse::off;
   };
 
   explicit Roster(const std::vector<PoolConfig>& pools);

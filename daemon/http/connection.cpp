@@ -113,7 +113,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
     const uint64_t length = parser.content_length().value_or(body_limit_);
     if (length > body_limit_) throw too_large();
     if (length > kSmallBody) {
-      network_.budget.request(length, [weak = weak_from_this()](BodyBudget::Share share) {
+      const bool for_cache = options_.crew && options_.crew(request) == Crew::cache;
+      BodyBudget& budget = for_cache ? network_.cache_budget : network_.budget;
+      budget.request(length, [weak = weak_from_this()](BodyBudget::Share share) {
         if (const auto self = weak.lock()) {
           self->share_ = std::move(share);
           self->wake_.cancel();

@@ -16,6 +16,7 @@ enum class Crew {
   quick,     ///< short reads, and heartbeats
   bytes,     ///< the files of logs and artifacts
   digest,    ///< reading a whole file, to check it
+  cache,     ///< the files of the compile store
   commit,    ///< the engine's lock, and the database's writer
   report,    ///< a long read or computation
   join,      ///< a provider, for a runner that is being paid for

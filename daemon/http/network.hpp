@@ -50,6 +50,7 @@ class Mailbox {
 /// The sockets, and all that only the network thread touches.
 struct Network {
   BodyBudget budget;
+  BodyBudget cache_budget;  ///< apart, so that no log waits behind a compile
   bool budget_ticks = false;
   int replies_unsent = 0;
   std::optional<asio::ssl::context> tls;
@@ -60,12 +61,13 @@ struct Network {
 
   // Shares are given up on other threads without a signal, so look again for as long as anyone waits.
   void tick_budget() {
-    if (budget_ticks || !budget.has_waiters()) return;
+    if (budget_ticks || (!budget.has_waiters() && !cache_budget.has_waiters())) return;
     budget_ticks = true;
     budget_timer.expires_after(2ms);
     budget_timer.async_wait([this](error_code) {
       budget_ticks = false;
       budget.advance();
+      cache_budget.advance();
       tick_budget();
     });
   }

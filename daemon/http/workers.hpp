@@ -42,10 +42,11 @@ class Crews {
   void stop();
 
  private:
-  std::array<Workers, 7> workers_{
+  std::array<Workers, 8> workers_{
       Workers(8),    // quick
       Workers(8),    // bytes
       Workers(16),   // digest
+      Workers(4),    // cache
       Workers(8),    // commit
       Workers(4),    // report
       Workers(32),   // join

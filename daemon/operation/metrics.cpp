@@ -23,10 +23,27 @@ std::string metric_family(std::string_view name, std::string_view help, const st
   return text;
 }
 
+std::string cache_metrics(const CompileStore::Figures& cache) {
+  const auto amount = [](int64_t count) { return static_cast<double>(count); };
+  const auto outcome = [](std::string_view name) { return metric_label("outcome", name); };
+  return metric_family("weft_cache_bytes", "Size of the compile store.", {{"", amount(cache.total.bytes)}}) +
+         metric_family("weft_cache_limit_bytes", "Its `cache.size`.", {{"", amount(cache.limit)}}) +
+         metric_family("weft_cache_entries", "Entries in it.", {{"", amount(cache.total.entries)}}) +
+         metric_family("weft_cache_lookups_total", "Lookups in it.",
+                       {{outcome("found"), amount(cache.found)},
+                        {outcome("missing"), amount(cache.missing)},
+                        {outcome("wait"), amount(cache.waits)}}) +
+         metric_family("weft_cache_writes_total", "Entries that agents sent.",
+                       {{outcome("stored"), amount(cache.stored)}, {outcome("dropped"), amount(cache.dropped)}}) +
+         metric_family("weft_cache_removals_total", "Entries that it removed by itself.",
+                       {{outcome("evicted"), amount(cache.removed.evicted)},
+                        {outcome("damaged"), amount(cache.removed.damaged)}});
+}
+
 }  // namespace
 
-Metrics::Metrics(const Config& config, fs::path data, Engine& engine)
-    : config_(config), data_(std::move(data)), roster_(engine.roster()) {
+Metrics::Metrics(const Config& config, fs::path data, Engine& engine, const CompileStore& cache)
+    : config_(config), data_(std::move(data)), roster_(engine.roster()), cache_(cache) {
   engine.listen([this](const Scheduler& scheduler, const Effects& effects) { count(scheduler, effects); });
 }
 
@@ -73,6 +90,7 @@ std::string Metrics::text() {
   text += metric_family("weft_jobs_waiting", "Jobs that are ready and wait for a session.", waiting);
   text += metric_family("weft_requests_waiting", "Requests that wait for a change.",
                         {{"", static_cast<double>(waiting_requests)}});
+  text += cache_metrics(cache_.figures());
   const std::lock_guard lock(mutex_);
   text += metric_family("weft_runs_total", "Runs that ended.", runs_);
   text += metric_family("weft_attempts_total", "Attempts that ended.", attempts_);

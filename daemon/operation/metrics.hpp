@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string>
 
+#include "daemon/cache/compile_store.hpp"
 #include "daemon/config/config.hpp"
 #include "daemon/engine/engine.hpp"
 
@@ -14,7 +15,7 @@ namespace weft::daemon {
 class Metrics {
  public:
   /// Before the engine starts.
-  Metrics(const Config& config, fs::path data, Engine& engine);
+  Metrics(const Config& config, fs::path data, Engine& engine, const CompileStore& cache);
 
   std::string text();
 
@@ -30,6 +31,7 @@ class Metrics {
   const Config& config_;
   fs::path data_;
   Roster& roster_;
+  const CompileStore& cache_;
   std::mutex mutex_;
   Series runs_;
   Series attempts_;

@@ -4,6 +4,7 @@
 
 #include "daemon/access/permissions.hpp"
 #include "daemon/store/artifacts.hpp"
+#include "daemon/store/attempts.hpp"
 
 namespace weft::daemon {
 namespace {
@@ -86,6 +87,8 @@ Agents::Next Agents::next(const Caller& agent, const Handover& handover) {
     next.run = session.run;
     next.patience = std::min<Duration>(std::chrono::seconds(20), scheduler.find_pool(session.pool)->lease / 4);
   });
+  if (next.job && next.job->attempt > 1)
+    next.job->memory_kills = count_attempts_failed_for(*store_.read(), next.job->job, Cause::out_of_memory);
   return next;
 }
 

@@ -3,6 +3,7 @@
 #include "daemon/access/authenticator.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/sessions/pools.hpp"
+#include "daemon/store/store.hpp"
 
 namespace weft::daemon {
 

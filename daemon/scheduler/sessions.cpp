@@ -202,7 +202,8 @@ protocol::Welcome Scheduler::join(SessionId id, const protocol::Join& join) {
           .heartbeat = heartbeat_interval(pool),
           .source = runs_.at(session.run).source,
           .pool_secrets = pool.secrets,
-          .cpus = allocated > 0 ? allocated : pool.runner.cpus};
+          .cpus = allocated > 0 ? allocated : pool.runner.cpus,
+          .memory = pool.runner.memory};
 }
 
 void Scheduler::finish(SessionId id, const protocol::Report& report) {

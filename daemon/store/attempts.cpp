@@ -21,7 +21,7 @@ AttemptRecord read_attempt(const Rows& row) {
 const std::string_view kOutcomeColumns =
     "a.number, a.state, a.pool, a.session, a.exit_code, a.cause, a.retry, a.evidence, a.advice, a.rescued, "
     "a.queued_at, a.started_at, a.ended_at, a.seconds, a.setup_seconds, a.cpu_seconds, a.peak_memory_bytes, "
-    "a.details -> 'warnings' AS warnings, a.code";
+    "a.details -> 'warnings' AS warnings, a.code, a.details -> 'compiles' AS compiles";
 
 AttemptOutcome read_outcome(const Rows& row) {
   return {.number = static_cast<int>(row.integer("number")),
@@ -42,7 +42,9 @@ AttemptOutcome read_outcome(const Rows& row) {
           .cpu_seconds = row.optional_real("cpu_seconds"),
           .peak_memory_bytes = row.optional_integer("peak_memory_bytes"),
           .warnings = row.json("warnings"),
-          .code = static_cast<Code>(row.integer("code"))};
+          .code = static_cast<Code>(row.integer("code")),
+          .compiles =
+              row.is_null("compiles") ? std::nullopt : std::optional(compile_counts_from_json(row.json("compiles")))};
 }
 
 std::vector<AttemptRecord> list_attempts(Database& database, JobId job) {
@@ -73,6 +75,11 @@ AttemptFiles files_of_attempt(Database& database, AttemptKey key) {
 std::optional<std::string> stamp_of_attempt(Database& database, AttemptKey key) {
   return database.query("SELECT stamp FROM attempts WHERE job = ? AND number = ?", key.job, key.attempt)
       .first([](const Rows& row) { return row.text("stamp"); });
+}
+
+int count_attempts_failed_for(Database& database, JobId job, Cause cause) {
+  return static_cast<int>(
+      database.integer("SELECT count(*) FROM attempts WHERE job = ? AND cause = ?", job, to_string(cause)));
 }
 
 int newest_ended_attempt(Database& database, JobId job) {

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "common/compile_counts.hpp"
 #include "common/protocol.hpp"
 #include "daemon/scheduler/records.hpp"
 #include "daemon/store/database.hpp"
@@ -30,6 +31,7 @@ struct AttemptOutcome {
   std::optional<int64_t> peak_memory_bytes;
   Json warnings;  ///< as its agent wrote them
   Code code = Code::same;
+  std::optional<CompileCounts> compiles;
 };
 
 /// For a query in which `a` is the table of attempts.
@@ -60,6 +62,8 @@ AttemptFiles files_of_attempt(Database& database, AttemptKey key);
 
 /// What tells its log from that of an attempt with the same ids in another database. Nothing before it has begun.
 std::optional<std::string> stamp_of_attempt(Database& database, AttemptKey key);
+
+int count_attempts_failed_for(Database& database, JobId job, Cause cause);
 
 /// 0 where none has ended.
 int newest_ended_attempt(Database& database, JobId job);

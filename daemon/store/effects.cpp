@@ -1,4 +1,5 @@
 // Stores what the scheduler changed.
+#include "common/compile_counts.hpp"
 #include "daemon/store/attempts.hpp"
 #include "daemon/store/history.hpp"
 #include "daemon/store/schedule.hpp"
@@ -43,7 +44,10 @@ void save_attempt(Database& database, const Run& run, const Effects::Attempt& at
   const Code code = judge_code(database, run.id, report);
   std::optional<int64_t> series;
   if (run.trusted && !is_other_code(code)) {
-    series = series_id(database, {run.repository, run.name, job.task, job.matrix, attempt.pool, run.history_params});
+    Values params = run.history_params;
+    if (compile_counts_from_json(member_or(report.details, "compiles", Json())).is_warm())
+      params.emplace_back(kWarmSeriesParam, "warm");
+    series = series_id(database, {run.repository, run.name, job.task, job.matrix, attempt.pool, params});
   }
   save_report(database, report, series, attempt.at, code);
 }

@@ -24,6 +24,7 @@ std::vector<matrix::PastJob> load_history(Database& database, const std::string&
       "UNION ALL SELECT id, task, matrix, params, pool FROM series WHERE repository = ?1 AND imported",
       repository, spec);
   while (series.next()) {
+    if (find_value(series.values("params"), kWarmSeriesParam) != nullptr) continue;
     matrix::PastJob past;
     Rows attempts = database.query(
         "SELECT seconds, setup_seconds, peak_memory_bytes FROM attempts WHERE series = ? AND clean "

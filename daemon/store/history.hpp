@@ -5,6 +5,10 @@
 
 namespace weft::daemon {
 
+/// Builds that fetched their compiles have a series of their own, with this among its parameters. No plan reads it,
+/// since a job must fit its cap also when the store has nothing to give.
+constexpr const char* kWarmSeriesParam = "compile store";
+
 /// What history is kept by.
 struct SeriesKey {
   std::string repository;

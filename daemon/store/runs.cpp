@@ -57,6 +57,11 @@ RunRecord require_run(Database& database, RunId id) {
   throw Refusal(Refusal::Why::not_found, fmt::format("there is no run {}; `weft status` lists them", id));
 }
 
+Json event_of_run(Database& database, RunId id) {
+  Rows row = database.query("SELECT coalesce(body -> 'event', '{}') AS event FROM submissions WHERE run = ?", id);
+  return row.next() ? row.json("event") : Json::object();
+}
+
 std::vector<RunRecord> list_runs(Database& database, const RunFilter& filter, std::optional<RunId> after,
                                  int64_t most) {
   // Only the conditions that apply are written, so that SQLite can choose an index for them.

@@ -40,6 +40,9 @@ struct RunRecord {
 /// Throws Refusal where there is none.
 RunRecord require_run(Database& database, RunId id);
 
+/// What its submitter said had happened; {} where it said nothing.
+Json event_of_run(Database& database, RunId id);
+
 /// What is empty or absent matches every run.
 struct RunFilter {
   std::optional<State> state;

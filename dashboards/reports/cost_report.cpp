@@ -8,6 +8,7 @@
 
 #include "common/decimal.hpp"
 #include "common/text.hpp"
+#include "dashboards/reports/misses.hpp"
 
 namespace weft::reports {
 namespace {
@@ -104,6 +105,7 @@ Json cost_report(const BuildCosts& costs, size_t limit) {
                         costs.edges, limit, [](const Edge& edge) { return edge.peak_memory_bytes.value_or(-1); }, row)},
       {"unfinished", largest_rows(
                          costs.edges, limit, [](const Edge& edge) { return edge.finished ? -1 : 0; }, row)},
+      {"miss_reasons", group_misses(costs.edges, limit)},
       {"tests", largest_rows(costs.tests, limit, &TestTime::seconds, test_to_json)},
       {"artifacts", largest_rows(costs.artifacts, limit, &Artifact::size, artifact_row)},
       {"warnings", costs.warnings}};

@@ -43,6 +43,7 @@ std::vector<std::string> differing_keys(const PlannedJob& before, const PlannedJ
   compare("kill-after", before.work->kill_after, after.work->kill_after);
   compare("stall", before.work->stall, after.work->stall);
   compare("rescue", before.work->rescue, after.work->rescue);
+  compare("cache", before.work->cache, after.work->cache);
   compare("pool", before.rules->pools, after.rules->pools);
   compare("share", before.share, after.share);
   compare("estimate", before.estimate, after.estimate);

@@ -24,7 +24,7 @@ struct Draft {
 };
 
 /// Expands the tasks into jobs, with their values, work, rules, share and stated estimate.
-void add_jobs(Draft& draft);
+void add_jobs(Draft& draft, bool cold);
 /// Gives each job a name that is unique, whatever the case of its letters, and safe as a path.
 void name_jobs(Draft& draft);
 void link_needs(Draft& draft);

@@ -70,12 +70,18 @@ class SharedValue {
   std::unordered_map<std::string, std::shared_ptr<const T>> values_;
 };
 
+Work evaluate_cold_work(const Task& task, const Json& context) {
+  Work work = evaluate_work(task, context);
+  if (work.cache == CacheUse::on) work.cache = CacheUse::cold;
+  return work;
+}
+
 class JobMaker {
  public:
-  JobMaker(const Task& task, Allowance& allowance)
+  JobMaker(const Task& task, Allowance& allowance, bool cold)
       : task_(task),
         allowance_(allowance),
-        work_(task, work_fields(task), evaluate_work),
+        work_(task, work_fields(task), cold ? evaluate_cold_work : evaluate_work),
         rules_(task, rule_fields(task), evaluate_rules) {}
 
   PlannedJob make(const Row& row) {
@@ -144,7 +150,7 @@ void warn_of_idle_tasks(Draft& draft) {
 
 }  // namespace
 
-void add_jobs(Draft& draft) {
+void add_jobs(Draft& draft, bool cold) {
   std::optional<JobMaker> maker;
   Omissions omissions;
   expand(draft.spec, draft.allowance, [&](const Row& row) {
@@ -152,7 +158,7 @@ void add_jobs(Draft& draft) {
     if (row.fate == Row::Fate::condition_false) omissions.add(task, row);
     if (row.fate != Row::Fate::planned) return;
     if (draft.notes.size() == kMaxJobs) refuse_job_count(task.name, task.place);
-    if (draft.notes.empty() || draft.notes.back().task != row.task) maker.emplace(task, draft.allowance);
+    if (draft.notes.empty() || draft.notes.back().task != row.task) maker.emplace(task, draft.allowance, cold);
     draft.plan.jobs.push_back(maker->make(row));
     draft.notes.push_back({row.task});
   });

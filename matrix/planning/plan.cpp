@@ -21,7 +21,7 @@ Plan make_plan(const Submission& submission, const PlanContext& context) {
     if (seen.insert(warning).second) plan.warnings.push_back(warning);
   }
 
-  add_jobs(draft);
+  add_jobs(draft, submission.cold);
   name_jobs(draft);
   link_needs(draft);
   select_jobs(draft, submission.where);

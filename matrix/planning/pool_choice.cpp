@@ -34,6 +34,7 @@ const Place& place_of(const Task& task, Objection::Key key) {
     case stall: return task.stall.place;
     case rescue: return task.rescue.front().place;
     case kill_after: return task.kill_after.place;
+    case cache: return task.cache.place;
     case needs: return task.needs.front().place;
     case gpus: return task.gpus.place;
     case cpus: return task.cpus.place;

@@ -60,9 +60,9 @@ void read_member(const std::string& key, const Json& value, Submission& submissi
     submission.where = where_member(value);
   } else if (key == "pool") {
     submission.pool = text_member(key, value);
-  } else if (key == "force") {
+  } else if (key == "force" || key == "cold") {
     if (!value.is_boolean()) refuse_member(key, value, "true or false");
-    submission.force = value;
+    (key == "force" ? submission.force : submission.cold) = value;
   }
 }
 
@@ -81,12 +81,13 @@ Json submission_to_json(const Submission& submission) {
   if (!where.empty()) body["where"] = std::move(where);
   if (!submission.pool.empty()) body["pool"] = submission.pool;
   if (submission.force) body["force"] = true;
+  if (submission.cold) body["cold"] = true;
   return body;
 }
 
 Submission submission_from_json(const Json& body) {
   static const std::vector<std::string> members = {"spec",  "spec_name", "files", "params", "event",
-                                                   "where", "pool",      "force", "source"};
+                                                   "where", "pool",      "force", "cold",   "source"};
   if (!body.is_object()) throw InputError(R"(the request must be an object, such as {"spec": "tasks: ..."})");
   Submission submission;
   for (const auto& [key, value] : body.items()) {

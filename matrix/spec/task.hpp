@@ -47,7 +47,7 @@ struct Task {
 
   std::vector<StepFields> steps;
   std::string setup;
-  Field shell, timeout, stall, kill_after;
+  Field shell, timeout, stall, kill_after, cache;
   std::vector<std::pair<std::string, Field>> env;
   std::vector<Field> secrets, artifacts, rescue;
 

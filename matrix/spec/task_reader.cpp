@@ -144,6 +144,7 @@ class TaskReader {
     task.timeout = field("timeout");
     task.stall = field("stall");
     task.kill_after = field("kill-after");
+    task.cache = field("cache");
     task.secrets = fields("secrets");
     task.artifacts = fields("artifacts");
     task.rescue = fields("rescue");
@@ -267,10 +268,10 @@ void check_task_keys(const Yaml& node, const std::string& what) {
     if (ours == elsewhere.end()) continue;
     throw InputError(entry.place, fmt::format("unknown key {} in {}; use {}", quote(entry.key), what, ours->second));
   }
-  node.check_keys(what,
-                  {"over",   "matrix",  "if",      "because",   "run",    "steps",   "shell",         "env",
-                   "setup",  "secrets", "needs",   "artifacts", "pool",   "share",   "estimate",      "cpus",
-                   "memory", "gpus",    "timeout", "stall",     "rescue", "retries", "allow-failure", "kill-after"});
+  node.check_keys(
+      what, {"over",    "matrix", "if",        "because", "run",           "steps",      "shell", "env",    "setup",
+             "secrets", "needs",  "artifacts", "pool",    "share",         "estimate",   "cpus",  "memory", "gpus",
+             "timeout", "stall",  "rescue",    "retries", "allow-failure", "kill-after", "cache"});
 }
 
 Task read_task(const TaskSource& source, std::shared_ptr<const Matrix> matrix, const Scope& defaults_scope) {

@@ -70,6 +70,14 @@ void check_artifact_glob(const std::string& glob, const Place& place) {
                                       quote(glob)));
 }
 
+CacheUse read_cache_use(const std::string& text, const Place& place) {
+  const std::string word = lower(text);
+  if (word.empty() || word == "false") return CacheUse::off;
+  if (word == "true") return CacheUse::on;
+  if (word == "cold") return CacheUse::cold;
+  throw InputError(place, fmt::format("`cache` is {}; write true, cold or false", quote(text)));
+}
+
 Work read_work(const Task& task, const FieldReader& reader) {
   Work work;
   for (const StepFields& step : task.steps) work.steps.push_back({reader.text(step.name), step.run});
@@ -87,6 +95,7 @@ Work read_work(const Task& task, const FieldReader& reader) {
   work.stall = reader.duration(task.stall, "stall");
   work.kill_after = reader.duration(task.kill_after, "kill-after");
   work.rescue = reader.texts(task.rescue, take_any_text);
+  work.cache = read_cache_use(reader.text(task.cache), task.cache.place);
   return work;
 }
 
@@ -122,7 +131,7 @@ Duration evaluate_estimate(const Task& task, const Json& context) {
 }
 
 std::vector<const Field*> work_fields(const Task& task) {
-  std::vector<const Field*> fields{&task.shell, &task.timeout, &task.stall, &task.kill_after};
+  std::vector<const Field*> fields{&task.shell, &task.timeout, &task.stall, &task.kill_after, &task.cache};
   for (const StepFields& step : task.steps) fields.push_back(&step.name);
   for (const auto& [name, field] : task.env) fields.push_back(&field);
   for (const auto* list : {&task.secrets, &task.artifacts, &task.rescue}) {

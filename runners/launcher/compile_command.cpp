@@ -68,6 +68,9 @@ class CompileReader {
     if (!makes_object_) refuse("it makes no object with -c");
     if (wants_dependencies_ && command_.dependency_file.empty())
       command_.dependency_file = fs::path(line_.output).replace_extension(".d").string();
+    // Otherwise the target would be the path that ccache has made relative, which make does not know.
+    if (wants_dependencies_ && !names_target_)
+      command_.output_options.insert(command_.output_options.end(), {nvcc() ? "-MT" : "-MQ", line_.output});
     if (!wants_dependencies_) command_.dependency_file.clear();
     return std::move(command_);
   }
@@ -105,6 +108,7 @@ class CompileReader {
     if (name == "-MF") {
       command_.dependency_file = value;
     } else if (name == "-MT" || name == "-MQ") {
+      names_target_ = true;
       command_.output_options.insert(command_.output_options.end(), {name, value});
     } else if (name == "-ccbin") {
       // No flag: the host compiler counts by what it is, wherever it lies.
@@ -145,6 +149,10 @@ class CompileReader {
       if (word == "-dc" || word == "--device-c") add({"-rdc=true"});
     } else if (word == "-include" || word == "-imacros") {
       add({word, paths_.relative(next_word())});
+    } else if (nvcc() && (word.starts_with("-X") || word.ends_with("-options")) &&
+               word.find('=') == std::string::npos) {
+      // As one word, since ccache would take a value such as -DX for an option, and move it.
+      add({word + "=" + next_word()});
     } else if (takes_a_word(word)) {
       add({word, next_word()});
     } else if (!word.starts_with('-') && is_source_file(word)) {
@@ -187,6 +195,7 @@ class CompileReader {
   size_t at_ = 0;
   bool makes_object_ = false;
   bool wants_dependencies_ = false;
+  bool names_target_ = false;
 };
 
 }  // namespace

@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "common/text.hpp"
 #include "runners/launcher/nvcc_inputs.hpp"
 #include "runners/launcher/recorder.hpp"
+#include "runners/launcher/stand_ins.hpp"
+#include "runners/launcher/ticket.hpp"
 #include "runners/launcher/warning.hpp"
 
 namespace weft::launcher {
@@ -19,14 +22,6 @@ void without_failing(std::string_view consequence, const Action& action) {
   } catch (const std::exception& error) {
     warn(fmt::format("{}: {}", consequence, error.what()));
   }
-}
-
-// The trial compiles of CMake, Meson and Autoconf are no part of the build. Many are meant to fail.
-bool is_trial(const CommandLine& line) {
-  if (fs::path(line.source).stem() == "conftest" || fs::path(line.output).stem() == "conftest") return true;
-  if (line.output.find("/meson-private/") != std::string::npos) return true;
-  const std::string folder = fs::current_path().generic_string();
-  return folder.find("/CMakeFiles/CMakeScratch/") != std::string::npos || folder.ends_with("/CMakeFiles/CMakeTmp");
 }
 
 bool profiles_by_arch() {
@@ -57,35 +52,89 @@ Words assemble(const CommandLine& line, std::optional<ScratchFile>& response_fil
   return command;
 }
 
+// `weft launch make all` reads as a link too, and must not hold a core.
+bool runs_a_compiler(const CommandLine& line) {
+  return line.kind == EdgeKind::compile || line.driver != Driver::gnu ||
+         is_c_compiler_name(program_name(line.programs.back())) || std::ranges::any_of(line.arguments, is_object_file);
+}
+
+// One that reads its standard input could not be run a second time.
+std::unique_ptr<Ticket> wait_for_turn(const CommandLine& line, bool by_arch) {
+  if (!runs_a_compiler(line) || std::ranges::count(line.arguments, "-") > 0) return nullptr;
+  const auto desk = find_desk();
+  if (!desk) return nullptr;
+  return std::make_unique<Ticket>(*desk, line, by_arch && line.driver == Driver::nvcc ? "WEFT_PROFILE is set" : "");
+}
+
+int run_recipes(const Words& command) {
+  Values variables;
+  without_failing("the recipe builds without the compile store", [&] {
+    if (const auto desk = find_desk())
+      variables.emplace_back("PATH", desk->recipe_hook_folder + ":" + environment("PATH").value_or(""));
+  });
+  return run_command(command, variables).exit_code;
+}
+
+// `command` is what `line` was read from, or a link that has been rewritten.
+Usage run_and_record(const Words& command, const CommandLine& line) {
+  std::unique_ptr<Ticket> ticket;
+  std::optional<Recorder> recorder;
+  without_failing("this command is not recorded", [&] {
+    if (line.kind == EdgeKind::other || is_trial(line, fs::current_path())) return;
+    const std::string folder = environment("WEFT_COSTS").value_or("");
+    const bool by_arch = !folder.empty() && profiles_by_arch();
+    without_failing("this command runs without the compile store", [&] { ticket = wait_for_turn(line, by_arch); });
+    if (ticket && ticket->nested()) return ticket.reset();
+    if (!folder.empty()) recorder.emplace(folder, line, by_arch);
+  });
+  const auto run = [&](const Words& words, const Values& variables) {
+    return recorder ? recorder->run(words, variables) : run_command(words, variables);
+  };
+  const auto as_given = [&] {
+    std::optional<ScratchFile> digest_file;
+    return run(command, guard_own_ccache(command, line, digest_file));
+  };
+  const Usage usage = ticket ? ticket->run(run, as_given) : as_given();
+  if (recorder && ticket) recorder->note(ticket->verdict());
+  if (recorder) without_failing("this command's record is incomplete", [&] { recorder->finish(usage); });
+  return usage;
+}
+
 }  // namespace
 
-int launch(const Words& command, const LinkOptions& options) {
+bool is_trial(const CommandLine& line, const fs::path& directory) {
+  if (fs::path(line.source).stem() == "conftest" || fs::path(line.output).stem() == "conftest") return true;
+  if (fs::path(line.source).stem().string().ends_with("CompilerId")) return true;
+  const std::string places = directory.generic_string() + "/ " + line.output;
+  return std::ranges::any_of(
+      std::array{"/meson-private/", "/CMakeFiles/CMakeScratch/", "/CMakeFiles/CMakeTmp/", "/CMakeFiles/_CMakeLTOTest-"},
+      [&](const char* part) { return places.find(part) != std::string::npos; });
+}
+
+bool runs_recipes(const std::string& program) { return program_name(program) == "rattler-build"; }
+
+int launch(const Words& given, const LinkOptions& options) {
+  Words command = given;
+  without_failing("this command is not recorded", [&] {
+    adopt_job_variables();
+    command = without_stand_ins(given);
+  });
+  if (runs_recipes(command[0])) return run_recipes(command);
+
   CommandLine line;
   if (options.any()) {
     line = read_command_line(command);
   } else {
     without_failing("this command is not recorded", [&] { line = read_command_line(command); });
   }
-
-  Words to_run = command;
   std::optional<ScratchFile> response_file;
   if (options.any() && is_final_link(line)) {
     if (Words arguments = rewrite_link(line, options); arguments != line.arguments) {
       line.arguments = std::move(arguments);
-      to_run = assemble(line, response_file);
+      command = assemble(line, response_file);
     }
   }
-
-  std::optional<Recorder> recorder;
-  without_failing("this command is not recorded", [&] {
-    const std::string folder = environment("WEFT_COSTS").value_or("");
-    if (!folder.empty() && line.kind != EdgeKind::other && !is_trial(line))
-      recorder.emplace(folder, line, profiles_by_arch());
-  });
-  std::optional<ScratchFile> digest_file;
-  const Values variables = guard_own_ccache(command, line, digest_file);
-  const Usage usage = recorder ? recorder->run(to_run, variables) : run_command(to_run, variables);
-  if (recorder) without_failing("this command's record is incomplete", [&] { recorder->finish(usage); });
+  const Usage usage = run_and_record(command, line);
 
   if (usage.exit_code == 0 && is_final_link(line)) {
     without_failing("the binary's size is not checked", [&] {

@@ -69,6 +69,13 @@ Usage Recorder::run(Words command, Values variables) {
   return run_command(command, variables, [&](int process) { profile_->watch(process); });
 }
 
+void Recorder::note(const Verdict& verdict) {
+  if (!verdict.cache.empty()) edge_.cache = verdict.cache;
+  edge_.miss_reason = verdict.miss_reason;
+  edge_.miss_detail = verdict.miss_detail;
+  edge_.started_at += from_seconds(verdict.seconds_waited);
+}
+
 void Recorder::finish(const Usage& usage) {
   edge_.finished = true;
   edge_.seconds = usage.seconds;
@@ -76,7 +83,7 @@ void Recorder::finish(const Usage& usage) {
   edge_.cpu_seconds = usage.cpu_seconds;
   edge_.peak_memory_bytes = usage.peak_memory_bytes;
   try {
-    if (ccache_log_) edge_.cache = ccache_result(ccache_log_->path());
+    if (ccache_log_ && edge_.cache.empty()) edge_.cache = ccache_result(ccache_log_->path());
     if (usage.exit_code == 0) measure_output();
   } catch (const std::exception&) {
     write();  // the times are good without the rest

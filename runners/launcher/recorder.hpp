@@ -4,6 +4,7 @@
 
 #include "common/edge.hpp"
 #include "runners/launcher/arch_profile.hpp"
+#include "runners/launcher/desk_messages.hpp"
 #include "runners/launcher/platform.hpp"
 
 namespace weft::launcher {
@@ -15,6 +16,7 @@ class Recorder {
   Recorder(const fs::path& folder, const CommandLine& line, bool by_arch);
 
   Usage run(Words command, Values variables);
+  void note(const Verdict& verdict);
   /// Writes the second line. Throws where it cannot.
   void finish(const Usage& usage);
 

@@ -38,6 +38,8 @@ struct Settings {
   /// Unset: `default_stall`, and only a warning for a tree that waits on docker and the like.
   std::optional<Duration> stall;
   Duration default_stall = std::chrono::minutes(10);
+  /// While this is true the job waits for work that is done elsewhere, and is not stalled.
+  std::function<bool()> waits_elsewhere;
   /// When the job is ended as `session-cap`.
   std::optional<Clock::time_point> deadline;
   /// From SIGTERM to SIGKILL.

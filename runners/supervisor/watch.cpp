@@ -47,6 +47,7 @@ std::optional<Diagnosis> Watch::look(bool held_up) {
   idle_.observe(snapshot, output_.bytes_taken(), now);
   // A tree that cannot be seen may be busy.
   if (held_up || snapshot.processes.empty()) idle_.restart(now);
+  if (settings_.waits_elsewhere && settings_.waits_elsewhere()) idle_.restart(now);
   may_be_nested_ = may_be_nested_ || outside_worker(snapshot) != nullptr ||
                    std::ranges::count(snapshot.processes, "weft", &Process::name) > 0;
   if (settings_.usual > 0s && now - started_ > std::max<Duration>(3 * settings_.usual, 1s)) {

@@ -12,6 +12,7 @@
 #include "dashboards/reports/arch_advice.hpp"
 #include "dashboards/reports/comparison.hpp"
 #include "dashboards/reports/cost_report.hpp"
+#include "dashboards/reports/misses.hpp"
 #include "dashboards/reports/overhead.hpp"
 #include "dashboards/reports/parallel.hpp"
 
@@ -58,6 +59,14 @@ Response get_job_costs(Services& services, const Call& call) {
   Response response = download_response(fmt::format("job-{}-costs.{}", key.job, format == "csv" ? "csv" : "json"));
   response.body = format == "csv" ? reports::costs_csv(costs) : reports::costs_trace(costs);
   return response;
+}
+
+Response get_job_misses(Services& services, const Call& call) {
+  const auto database = services.store.read();
+  const AttemptKey key = name_attempt(call, *database).key;
+  Json report = {{"job", key.job}, {"attempt", key.attempt}};
+  report.update(reports::miss_report(load_costs(*database, key).edges));
+  return json_response(report);
 }
 
 Json profile_view(const Profile& profile) {
@@ -158,6 +167,7 @@ void add_costs_routes(Routes& routes, Services& services) {
                       [&services, handle](Call& call) { return handle(services, call); }, Crew::report});
   };
   add("/jobs/{id}/costs", get_job_costs);
+  add("/jobs/{id}/misses", get_job_misses);
   add("/profiles", get_profiles);
   add("/advise/arch", get_arch_advice);
   add("/advise/lto", get_lto_advice);

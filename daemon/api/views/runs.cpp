@@ -28,7 +28,8 @@ void add_outcome(Json& view, const AttemptOutcome& outcome, std::optional<Time> 
                      {"seconds", or_null(outcome.seconds)},
                      {"setup_seconds", or_null(outcome.setup_seconds)},
                      {"cpu_seconds", or_null(outcome.cpu_seconds)},
-                     {"peak_memory_bytes", or_null(outcome.peak_memory_bytes)}});
+                     {"peak_memory_bytes", or_null(outcome.peak_memory_bytes)},
+                     {"compiles", outcome.compiles ? compile_counts_to_json(*outcome.compiles) : Json()}});
 }
 
 Json obstacle_view(const JobRecord& job) {

@@ -70,11 +70,14 @@ class LocalPool final : public Pool {
   }
 
   std::optional<Handle> start(const Launch& launch) override {
+    // An agent removes a folder that it had to make, under the feet of the next.
+    std::error_code left_to_the_agent;
+    fs::create_directories(work_folder(), left_to_the_agent);
     auto variables = variables_;
     variables.push_back("WEFT_SESSION_TOKEN=" + launch.token);
-    const pid_t pid = spawn_agent({host_.agent, "agent", "--session", launch.key, "--url-file", host_.data / "url",
-                                   "--work", work_folder(launch)},
-                                  std::move(variables), agents_log());
+    const pid_t pid = spawn_agent(
+        {host_.agent, "agent", "--session", launch.key, "--url-file", host_.data / "url", "--work", work_folder()},
+        std::move(variables), agents_log());
     exits_.watch(pid, launch.key);
     return handle_of(pid);
   }
@@ -101,8 +104,7 @@ class LocalPool final : public Pool {
     } else {
       ended.evidence = fmt::format("the agent exited with {}; see agents.log in the data folder", WEXITSTATUS(status));
     }
-    std::error_code ignored;
-    fs::remove_all(work_folder(launch), ignored);
+    remove_leftovers(launch);
     return ended;
   }
 
@@ -117,7 +119,16 @@ class LocalPool final : public Pool {
   }
 
  private:
-  fs::path work_folder(const Launch& launch) const { return host_.data / "work" / launch.key; }
+  // An agent marks its folder with its key. One of an earlier release had a folder of that name.
+  void remove_leftovers(const Launch& launch) const {
+    std::error_code ignored;
+    for (const auto& entry : fs::directory_iterator(work_folder(), ignored)) {
+      if (entry.path().filename() == launch.key || fs::exists(entry.path() / ("session-" + launch.key), ignored))
+        fs::remove_all(entry.path(), ignored);
+    }
+  }
+
+  fs::path work_folder() const { return host_.data / "work"; }
   fs::path agents_log() const { return host_.data / "agents.log"; }
 
   static bool is_alive(const Handle& handle) {

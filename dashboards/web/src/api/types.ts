@@ -37,6 +37,13 @@ export interface RunReply extends Run {
   delta?: boolean;
 }
 
+export interface Compiles {
+  compiled: number;
+  fetched: number;
+  uncacheable: number;
+  seconds_saved: number;
+}
+
 /** How a job's newest attempt, or any one attempt, went. */
 export interface Outcome {
   state: State;
@@ -54,6 +61,7 @@ export interface Outcome {
   setup_seconds: number | null;
   cpu_seconds: number | null;
   peak_memory_bytes: number | null;
+  compiles: Compiles | null;
 }
 
 export interface Job extends Outcome {

@@ -8,6 +8,7 @@ import { StateIcon } from "../components/status";
 import { type Column, Table } from "../components/table";
 import { counted, duration, size } from "../format";
 import { link } from "../router";
+import { CompileStore, type MissReason } from "./compiles";
 
 interface Edge {
   output: string;
@@ -30,6 +31,7 @@ interface Report {
   totals: { compiles: number; links: number; tests: number; test_seconds: number };
   slowest: Edge[];
   hungriest: Edge[];
+  miss_reasons: MissReason[];
   tests: Test[];
   warnings: string[];
 }
@@ -127,6 +129,7 @@ export function Costs({ job, attempt }: { job: Job; attempt: Attempt }) {
       {(report) => (
         <>
           <Warnings texts={report.warnings} />
+          <CompileStore compiles={attempt.compiles} reasons={report.miss_reasons} />
           <Tables report={report} path={path} job={job} />
           {report.slowest.length + report.tests.length === 0 && (
             <Empty title="No files or tests were timed">

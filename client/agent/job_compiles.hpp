@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "client/agent/daemon_store.hpp"
+#include "client/agent/session.hpp"
+#include "client/agent/workspace.hpp"
+#include "runners/cache/desk.hpp"
+#include "runners/launcher/job_link.hpp"
+
+namespace weft::client::agent {
+
+/// What `weft launch` finds while a job's steps run: the job, and with `cache` its compile desk.
+class JobCompiles {
+ public:
+  using Warn = std::function<void(const std::string&)>;
+
+  /// Adds to `variables`. Where the desk cannot be opened, the job gets a warning and builds without.
+  JobCompiles(const Session& session, Workspace& workspace, const protocol::Assignment& job, Values& variables,
+              std::vector<std::string> secrets, const Warn& warn);
+  JobCompiles(const JobCompiles&) = delete;
+  ~JobCompiles();
+
+  bool waits_for_another() const { return desk_ && desk_->waits_for_another(); }
+
+  /// Waits for the last uploads, and puts the counts in the report.
+  void finish(protocol::Report& report, const std::stop_token& stop);
+
+ private:
+  const Session& session_;
+  fs::path folder_;
+  std::optional<DaemonStore> store_;
+  std::optional<cache::Desk> desk_;
+  std::optional<launcher::JobBeacon> beacon_;
+};
+
+}  // namespace weft::client::agent

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <unordered_set>
+
+#include "runners/cache/note.hpp"
+#include "runners/cache/platform.hpp"
+
+namespace weft::cache {
+
+/// Reads what compiles depend on, each file once while it stays the same. Any thread may call.
+class SourceFiles {
+ public:
+  /// Of these programs' bytes. conda writes its folder into them, so `base_folder` is left out.
+  /// Empty where one cannot be read.
+  std::string programs_digest(const Words& programs, const std::string& base_folder);
+
+  /// Fills in what the note says of its `files`. False where one is gone, or was written after `since`.
+  bool describe(Note& note, const launcher::Request& request, std::chrono::system_clock::time_point since);
+
+ private:
+  struct Contents {
+    FileStamp stamp;
+    std::string digest;
+    bool reads_the_clock = false;
+    Words asked_for;  ///< with __has_include
+  };
+  struct Listing {
+    FileStamp stamp;
+    Words names;
+  };
+  template <typename Facts>
+  using Memo = std::map<std::pair<uint64_t, uint64_t>, std::shared_ptr<const Facts>>;
+
+  template <typename Facts, typename Read>
+  std::shared_ptr<const Facts> recall(Memo<Facts>& memo, const std::string& path, const Read& read);
+
+  /// ccache's shortcut checks the headers that were read, and misses a new file that would be found before one of
+  /// them. So this is a digest of every file, in any folder searched, that has the name of one of `wanted`.
+  std::string rivals(const Words& wanted, const Words& folders, const std::string& directory);
+
+  std::mutex mutex_;
+  std::mutex programs_mutex_;
+  Memo<Contents> sources_;
+  Memo<Contents> programs_;
+  Memo<Listing> folders_;
+};
+
+}  // namespace weft::cache
