@@ -27,7 +27,8 @@ def main() -> None:
         daemon = Daemon(scratch, "pools: {local: {kind: local, sessions: 1, cap: 10m}}").start()
         try:
             spec = ROOT / "examples" / "demo" / "weft.yml"
-            daemon.weft("run", spec, "--where", "simd=vec", "--ab", "lto=on,off", "--repeat", repeat, timeout=3600)
+            experiment = "--ab", "lto=on,off", "--repeat", repeat, "--cold"
+            daemon.weft("run", spec, "--where", "simd=vec", *experiment, timeout=3600)
             print(daemon.weft("advise", "lto").stdout.decode())
             [group] = daemon.json("advise", "lto")["groups"]
             [build] = [job for job in group["jobs"] if job["name"] == "build-vec"]

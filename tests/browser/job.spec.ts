@@ -12,7 +12,7 @@ test("a job shows its steps, usage, slowest files, tests and artifacts", async (
     { name: "compile", run: 'for f in small large; do weft launch g++ -c $f.cpp -o "$WEFT_JOB_DIR/$f.o"; done' },
     { name: "check", run: `cp report.xml "$WEFT_JOB_DIR/junit.xml"; ${until("go")}` },
   ];
-  const run = await daemon.submit({ tasks: { build: { steps, artifacts: ["*.xml", "large.o"] } } });
+  const run = await daemon.submit({ tasks: { build: { steps, cache: true, artifacts: ["*.xml", "large.o"] } } });
   await open(`/jobs/${jobOf(run, "build").id}/resources`);
   await expect(page.getByRole("img", { name: "Memory in use over time" }).locator("canvas")).toBeVisible();
   daemon.write("go");
@@ -30,6 +30,10 @@ test("a job shows its steps, usage, slowest files, tests and artifacts", async (
     /Long.*2\.5s/,
     /Short/,
   ]);
+  await expect(page.getByRole("table", { name: "Why compiles missed" }).locator("tbody tr")).toHaveText([
+    /Not compiled before.*large\.cpp2/,
+  ]);
+  await expect(page.getByText("Fetched 0 of 2")).toBeVisible();
   await expectSoundView(page, "costs");
   const csv = await saved(page, () => page.getByRole("button", { name: "CSV" }).click());
   expect(String(csv.bytes)).toContain("large.cpp");

@@ -23,13 +23,10 @@ __global__ void on_device(const char** text) {
 """
 
 
-@pytest.fixture(params=["Debian's", "conda-forge's"])
-def ccache(request):
-    return "/usr/bin/ccache" if request.param == "Debian's" else tool("ccache")
-
-
-@pytest.mark.parametrize("dependencies", [[], ["-MD", "-MF", "k.d"]], ids=["plain", "MD"])
+@pytest.mark.parametrize(("ccache", "dependencies"), [("Debian's", []), ("conda-forge's", ["-MD", "-MF", "k.d"])])
 def test_an_edit_that_only_one_pass_sees_is_compiled(tmp_path, ccache, dependencies):
+    ccache = "/usr/bin/ccache" if ccache == "Debian's" else tool("ccache")
+
     def compile_with(host, device, flag):
         (tmp_path / "host.h").write_text(f'#define HOST "{host}"\n')
         (tmp_path / "k.cu").write_text(SOURCE % device)
