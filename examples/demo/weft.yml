@@ -14,9 +14,8 @@ tasks:
   build:
     over: [simd]
     estimate: 15s
+    cache: true
     env:
-      CMAKE_CXX_COMPILER_LAUNCHER: weft;launch
-      CMAKE_CXX_LINKER_LAUNCHER: weft;launch
       VECTORISE: ${{ matrix.simd == 'vec' }}
     steps:
       - name: configure
@@ -24,7 +23,7 @@ tasks:
           cmake -B "$WEFT_JOB_DIR" -G Ninja -DCMAKE_BUILD_TYPE=Release
           -DCMAKE_INTERPROCEDURAL_OPTIMIZATION="$PARAM_LTO" -DTEXTSCAN_VECTORISE="$VECTORISE"
       - name: compile
-        run: cmake --build "$WEFT_JOB_DIR" --parallel "$WEFT_CPUS"
+        run: cmake --build "$WEFT_JOB_DIR"
       - name: test
         run: '"$WEFT_JOB_DIR/textscan_test"'
     artifacts: [textscan, libtextscan_c.*]
