@@ -40,16 +40,30 @@ void Health::note_upload(std::optional<std::string> failure) {
   upload_failed_at_ = std::chrono::steady_clock::now();
 }
 
-// A local session's folder is named after its key, and its pool removes it before the session ends.
+// A local session's folder holds a mark with its key, and its pool removes it before the session ends.
 std::vector<std::string> Health::abandoned_work_folders() {
+  const fs::path work = data_ / "work";
   std::set<std::string> names;
   std::error_code missing;
-  for (const auto& entry : fs::directory_iterator(data_ / "work", missing)) names.insert(entry.path().filename());
+  for (const auto& entry : fs::directory_iterator(work, missing)) names.insert(entry.path().filename());
   if (names.empty()) return {};
+  std::vector<std::string> keys;
   engine_.inspect([&](const Scheduler& scheduler) {
-    for (const auto& [id, session] : scheduler.sessions()) names.erase(session.key);
+    for (const auto& [id, session] : scheduler.sessions()) {
+      const PoolConfig* pool = scheduler.find_pool(session.pool);
+      if (pool != nullptr && pool->abilities().on_daemon_machine) keys.push_back(session.key);
+    }
   });
-  std::erase_if(names, [&](const std::string& name) { return !fs::exists(data_ / "work" / name, missing); });
+  // A folder has no mark while it is being made or removed.
+  size_t unmarked = 0;
+  for (const std::string& key : keys) {
+    const auto is_its_own = [&](const std::string& name) {
+      return fs::exists(work / name / ("session-" + key), missing);
+    };
+    if (std::erase_if(names, is_its_own) == 0) ++unmarked;
+  }
+  std::erase_if(names, [&](const std::string& name) { return !fs::exists(work / name, missing); });
+  if (names.size() <= unmarked) return {};
   return {names.begin(), names.end()};
 }
 
@@ -67,7 +81,7 @@ std::vector<std::string> Health::look() {
     warnings.push_back(
         fmt::format("{} could not be removed from `work/` in the data folder, perhaps for files that another user "
                     "owns; remove by hand: {}",
-                    counted(count, "ended session's folder"), display_text(join(folders, ", "))));
+                    counted(count, "folder"), display_text(join(folders, ", "))));
   }
   return warnings;
 }
