@@ -7,6 +7,22 @@ std::string text_member(const Json& object, std::string_view key) { return membe
 int64_t integer_member(const Json& object, std::string_view key) { return member_or<int64_t>(object, key, 0); }
 bool has_member(const Json& object, std::string_view key) { return object.contains(key) && !object[key].is_null(); }
 
+Json encode_leg(const Leg& leg) {
+  return {{"number", leg.number},
+          {"helper", leg.helper},
+          {"spent_ms", leg.spent.count()},
+          {"log_offset", leg.log_offset},
+          {"compiles_done", leg.compiles_done}};
+}
+
+Leg decode_leg(const Json& object) {
+  return {.number = member_or(object, "number", 1),
+          .helper = member_or(object, "helper", false),
+          .spent = Duration(integer_member(object, "spent_ms")),
+          .log_offset = integer_member(object, "log_offset"),
+          .compiles_done = integer_member(object, "compiles_done")};
+}
+
 }  // namespace
 
 Json encode(const Join& join) {
@@ -68,6 +84,7 @@ Json encode(const Assignment& assignment) {
   object["usual_ms"] = assignment.usual.count();
   object["has_inputs"] = assignment.has_inputs;
   object["memory_kills"] = assignment.memory_kills;
+  if (assignment.leg.number > 1 || assignment.leg.helper) object["leg"] = encode_leg(assignment.leg);
   return object;
 }
 
@@ -82,7 +99,8 @@ Assignment decode_assignment(const Json& object) {
           resources_from_json(object.at("resources")),
           Duration(integer_member(object, "usual_ms")),
           member_or(object, "has_inputs", false),
-          member_or(object, "memory_kills", 0)};
+          member_or(object, "memory_kills", 0),
+          decode_leg(member_or(object, "leg", Json::object()))};
 }
 
 Json encode(const Sample& sample) {
@@ -113,6 +131,7 @@ Json encode(const Report& report) {
   object["peak_memory_bytes"] = report.peak_memory_bytes;
   object["setup_seconds"] = report.setup_seconds;
   object["details"] = report.details;
+  if (report.goes_on) object["goes_on"] = true;
   return object;
 }
 
@@ -130,6 +149,7 @@ Report decode_report(const Json& object) {
   report.evidence = text_member(object, "evidence");
   report.advice = text_member(object, "advice");
   report.rescued = member_or(object, "rescued", false);
+  report.goes_on = member_or(object, "goes_on", false);
   report.seconds = member_or(object, "seconds", 0.0);
   report.cpu_seconds = member_or(object, "cpu_seconds", 0.0);
   report.peak_memory_bytes = integer_member(object, "peak_memory_bytes");

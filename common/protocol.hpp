@@ -47,6 +47,15 @@ struct Welcome {
   int64_t memory = 0;  ///< the same
 };
 
+/// A session's part in an attempt with `resume` or `spread`.
+struct Leg {
+  int number = 1;
+  bool helper = false;        ///< only its compiles count: it sends no log, costs or artifacts
+  Duration spent{0};          ///< by the earlier legs
+  int64_t log_offset = 0;     ///< where their log ends
+  int64_t compiles_done = 0;  ///< the most that one of them compiled and fetched
+};
+
 struct Assignment {
   int64_t job = 0;
   int attempt = 0;
@@ -59,6 +68,7 @@ struct Assignment {
   Duration usual{0};  ///< 0 without history
   bool has_inputs = false;
   int memory_kills = 0;  ///< how many of its earlier attempts ran out of memory
+  Leg leg;
 };
 
 struct Sample {
@@ -86,6 +96,7 @@ struct Report {
   /// Shown with the attempt as it is: steps [{name, seconds, exit_code}], processes, unfinished_tests, warnings,
   /// evidence_offset, log_bytes, log_exact, compiles.
   Json details = Json::object();
+  bool goes_on = false;  ///< it met the cap, and another leg would get further
 };
 
 Json encode(const Join& join);

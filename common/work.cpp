@@ -44,6 +44,9 @@ Json work_to_json(const Work& work) {
   if (!work.rescue.empty()) object["rescue"] = work.rescue;
   if (work.kill_after) object["kill_after_ms"] = work.kill_after->count();
   if (work.cache != CacheUse::off) object["cache"] = work.cache == CacheUse::cold ? Json("cold") : Json(true);
+  if (work.resume > 1) object["resume"] = work.resume;
+  if (work.spread > 1) object["spread"] = work.spread;
+  if (work.helped_steps) object["helped_steps"] = *work.helped_steps;
   return object;
 }
 
@@ -61,6 +64,9 @@ Work work_from_json(const Json& object) {
   work.rescue = member_or<Names>(object, "rescue", {});
   if (object.contains("kill_after_ms")) work.kill_after = Duration(object["kill_after_ms"].get<int64_t>());
   if (object.contains("cache")) work.cache = object["cache"] == "cold" ? CacheUse::cold : CacheUse::on;
+  work.resume = member_or(object, "resume", 1);
+  work.spread = member_or(object, "spread", 1);
+  if (object.contains("helped_steps")) work.helped_steps = object["helped_steps"].get<size_t>();
   return work;
 }
 

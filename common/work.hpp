@@ -30,6 +30,9 @@ struct Step {
 /// Whether a job's compiles go through the compile store. With `cold`, nothing of an earlier run is read.
 enum class CacheUse { off, on, cold };
 
+constexpr int kMostLegs = 100;
+constexpr int kMostSpread = 64;
+
 /// What a job does on its runner, with every expression evaluated. Jobs that agree share one.
 struct Work {
   std::vector<Step> steps;  ///< `run` is one step named "run"
@@ -43,6 +46,9 @@ struct Work {
   std::vector<std::string> rescue;
   std::optional<Duration> kill_after;  ///< from SIGTERM to SIGKILL
   CacheUse cache = CacheUse::off;
+  int resume = 1;                      ///< the most sessions that an attempt may take, one after another
+  int spread = 1;                      ///< how many sessions work on it at once
+  std::optional<size_t> helped_steps;  ///< how many of the steps helpers run; unset: all
   bool operator==(const Work&) const = default;
 };
 

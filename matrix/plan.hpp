@@ -38,9 +38,12 @@ struct PastJob {
   Values matrix;
   Values params;
   std::string pool;
-  std::vector<double> seconds;  ///< newest first, without setup
+  std::vector<double> seconds;  ///< newest first, without setup, and with those of its helpers
   std::vector<double> setup_seconds;
   int64_t peak_memory_bytes = 0;
+  /// Where it has met the cap since its last clean attempt: how long it ran, and would have, if that is known.
+  double cut_off_seconds = 0;
+  double projected_seconds = 0;
 };
 
 struct PlanContext {
@@ -72,6 +75,8 @@ struct PlannedJob {
   std::string estimate_source;
   Duration usual{0};  ///< the median of this very job's history; 0 without any
   Duration chain{0};  ///< its estimate plus the longest chain that waits for it
+  int legs = 1;       ///< that its estimate comes to
+  int helpers = 0;
 };
 
 struct PlannedSession {

@@ -21,22 +21,29 @@ Ending run_jobs(Session& session) {
   Workspace workspace(session.options.work, session.options.session);
   // The report on one job and the request for the next are one round trip.
   Json request = Json::object();
-  std::set<std::pair<int64_t, int>> done;
+  std::set<std::tuple<int64_t, int, int>> done;
+  bool unfinished = false;
   while (!session.leaving.stop_requested()) {
     Json reply;
     if (!session.control.unless_stopped(session.leaving, [&] { reply = ask_for_job(session, request); })) break;
     request = Json::object();
     if (const Json& job = reply["job"]; !job.is_null()) {
       const protocol::Assignment assignment = protocol::decode_assignment(job);
-      if (!done.emplace(assignment.job, assignment.attempt).second) {
+      if (!done.emplace(assignment.job, assignment.attempt, assignment.leg.number).second) {
         // Running it again would splice two logs.
         ask_for_job(session, {{"leaving", true}});
         throw SessionOver("the daemon gave out an attempt that has already run; its data was restored");
       }
       Attempt attempt(session, workspace, assignment);
-      request["finished"] = protocol::encode(attempt.run());
+      const protocol::Report report = attempt.run();
+      unfinished = report.goes_on;
+      request["finished"] = protocol::encode(report);
       request["samples"] = attempt.unsent_samples();
     } else if (!member_or(reply, "wait", false)) {
+      if (unfinished && session.options.external()) {
+        tell("the build is unfinished; run this row again for its next leg");
+        return Ending::unfinished;
+      }
       if (!member_or(reply, "failed", false)) return Ending::done;
       if (session.options.external())
         tell(fmt::format("a job of this row did not pass; see `weft status {}`", session.options.run));

@@ -20,7 +20,7 @@ struct Options {
   bool external() const { return session.empty(); }
 };
 
-enum class Ending { done, job_failed, terminated };
+enum class Ending { done, unfinished, job_failed, terminated };
 
 /// Joins a session and runs its jobs, one at a time, until the daemon has no more. It leaves no process and no folder.
 /// Throws UnreachableError where the daemon refuses it, ends the session early or stays away.

@@ -8,6 +8,7 @@
 #include <system_error>
 #include <utility>
 
+#include "client/agent/leg_ending.hpp"
 #include "client/agent/transfers.hpp"
 #include "client/agent/variables.hpp"
 #include "client/api/checkout.hpp"
@@ -50,12 +51,17 @@ Attempt::Attempt(Session& session, Workspace& workspace, protocol::Assignment jo
       job_folder_(workspace.unused_path("job")),
       inputs_folder_(workspace.unused_path("inputs")),
       costs_folder_(workspace.root() / fmt::format("costs-{}-{}", job_.job, job_.attempt)),
-      log_(session.logs, target_ + "/log", workspace.root() / "spool"),
+      log_(session.logs, target_ + "/log", workspace.root() / "spool", job_.leg.log_offset),
       heartbeat_(session, job_, stop_, [this](Channel& channel) { return progress(channel); }) {}
 
 protocol::Report Attempt::run() {
   const std::stop_callback leave(session_.leaving, [this] { stop_.request_stop(); });
   if (session_.echo) session_.echo->say(fmt::format("job {} ({}), attempt {}", job_.name, job_.job, job_.attempt));
+  if (job_.leg.helper) log_.discard();
+  if (job_.leg.number > 1) {
+    log_.say(fmt::format("leg {} of at most {} begins, in session {}", job_.leg.number, job_.work.resume,
+                         session_.terms.session));
+  }
   protocol::Report report = work();
   heartbeat_.check();
   if (report.state == State::cancelled || died_with_its_runner(report, session_.leaving)) explain_stop(report);
@@ -82,7 +88,7 @@ protocol::Report Attempt::run() {
   if (revision_) report.details["revision"] = revision_to_json(*revision_);
   report.details["log_bytes"] = log_.size();
   report.details["log_exact"] = log_.exact();
-  if (session_.echo) session_.echo->announce(job_.name, report);
+  if (session_.echo && !report.goes_on) session_.echo->announce(job_.name, report);
   return report;
 }
 
@@ -108,7 +114,7 @@ protocol::Report Attempt::work() {
     const ArtifactChoice artifacts(job_.work.artifacts, job_folder_, *workspace_.source);
     if (auto failed = run_setup()) return *failed;
     report = run_steps();
-    keep_costs();
+    keep_costs(report);
     doing = "keep the job's artifacts";
     keep_artifacts(artifacts, report);
   } catch (const SessionOver&) {
@@ -160,30 +166,49 @@ std::optional<protocol::Report> Attempt::run_setup() {
 
 protocol::Report Attempt::run_steps() {
   Values variables = this->variables(job_folder_);
-  compiles_.emplace(session_, workspace_, job_, variables, secrets(), [this](const std::string& text) { warn(text); });
+  compiles_.emplace(
+      session_, workspace_, job_, variables, secrets(), [this](const std::string& text) { warn(text); }, nothing_left_);
   std::vector<NamedProgram> programs;
   programs.reserve(job_.work.steps.size());
   for (const Step& step : job_.work.steps) programs.push_back(script(step.name, step.run, variables));
-  costs_.begin({.target = target_,
-                .folders = {costs_folder_, job_folder_, *workspace_.source, workspace_.root()},
-                .secrets = secrets(),
-                .usual = job_.usual,
-                .deadline = session_.cap ? std::optional(*session_.cap - session_.terms.grace) : std::nullopt,
-                .warn = [this](const std::string& warning) { warn(warning); }});
+  // With `resume` the cap is nothing to warn of.
+  const bool fears_cap = session_.cap && job_.leg.number >= job_.work.resume;
+  if (!job_.leg.helper) {
+    costs_.begin({.target = target_,
+                  .folders = {costs_folder_, job_folder_, *workspace_.source, workspace_.root()},
+                  .secrets = secrets(),
+                  .usual = job_.usual,
+                  .deadline = fears_cap ? std::optional(*session_.cap - session_.terms.grace) : std::nullopt,
+                  .warn = [this](const std::string& warning) { warn(warning); }});
+  }
   protocol::Report report = supervise(Phase::steps, programs);
   compiles_->finish(report, stop_.get_token());
+  end_leg(report);
   compiles_.reset();
   return report;
 }
 
+void Attempt::end_leg(protocol::Report& report) {
+  if (report.state == State::cancelled && nothing_left_.stop_requested() && !stop_.stop_requested()) {
+    report.state = job_.leg.helper ? State::passed : State::failed;
+    if (!job_.leg.helper) report.cause = Cause::session_cap;
+  }
+  if (job_.leg.helper || job_.work.resume == 1 || report.cause != Cause::session_cap) return;
+  judge_leg(job_, compiles_->unfinished(), report);
+  log_.say(report.evidence);
+}
+
 // A job that was told to stop keeps what its heartbeats carried.
-void Attempt::keep_costs() {
+void Attempt::keep_costs(protocol::Report& report) {
   session_.control.unless_stopped(stop_.get_token(), [&] { costs_.finish(session_.control); });
+  if (const auto share = costs_.share_compiled(); share && report.cause == Cause::session_cap) {
+    report.details["projected_seconds"] = (to_seconds(job_.leg.spent) + report.seconds) * job_.work.spread / *share;
+  }
 }
 
 // A failed job keeps what it has: that is when a test report or a half-filled cache is wanted most.
 void Attempt::keep_artifacts(const ArtifactChoice& choice, protocol::Report& report) {
-  if (job_.work.artifacts.empty() || report.state == State::cancelled) return;
+  if (job_.work.artifacts.empty() || report.state == State::cancelled || report.goes_on) return;
   enter("artifacts");
   const ArtifactChoice::Result chosen = choice.choose();
   for (const auto& warning : chosen.warnings) warn(warning);
@@ -259,13 +284,15 @@ supervisor::Settings Attempt::settings(Phase phase) {
     // The other half is for the uploads.
     settings.kill_by = *session_.cap - session_.terms.grace / 2;
   }
+  if (phase == Phase::steps && settings.timeout)
+    settings.timeout = std::max(*settings.timeout - job_.leg.spent, Duration(1));
   settings.keep_background = phase == Phase::setup;
   settings.rules = workspace_.rules;
   settings.job_directory = phase == Phase::steps ? job_folder_ : workspace_.root();
   if (phase == Phase::steps) settings.usual = job_.usual;
   settings.waits_elsewhere = [this] { return compiles_ && compiles_->waits_for_another(); };
   settings.sample_interval = std::max(session_.terms.heartbeat, Duration(100));
-  const double earlier = std::chrono::duration<double>(Clock::now() - began_).count();
+  const double earlier = std::chrono::duration<double>(Clock::now() - began_ + job_.leg.spent).count();
   settings.on_sample = [this, earlier](protocol::Sample sample) {
     sample.seconds += earlier;
     sample.cpu_seconds += earlier_cpu_seconds_;
@@ -278,6 +305,7 @@ supervisor::Settings Attempt::settings(Phase phase) {
 protocol::Report Attempt::supervise(Phase phase, const std::vector<NamedProgram>& programs) {
   supervisor::Supervisor supervisor(settings(phase));
   const std::stop_callback cancel(stop_.get_token(), [&] { supervisor.cancel(); });
+  const std::stop_callback end_early(nothing_left_.get_token(), [&] { supervisor.cancel(); });
   std::vector<int64_t> offsets;
   const int64_t first_offset = log_.size();
   for (const auto& [name, program] : programs) {

@@ -39,7 +39,8 @@ class Attempt {
   std::optional<protocol::Report> prepare_source();
   std::optional<protocol::Report> run_setup();
   protocol::Report run_steps();
-  void keep_costs();
+  void end_leg(protocol::Report& report);
+  void keep_costs(protocol::Report& report);
   void keep_artifacts(const ArtifactChoice& choice, protocol::Report& report);
   void explain_stop(protocol::Report& report);
   void fail(protocol::Report& report, std::string_view doing, const std::exception& error);
@@ -63,6 +64,7 @@ class Attempt {
   const fs::path costs_folder_;
   const Clock::time_point began_ = Clock::now();
   std::stop_source stop_;
+  std::stop_source nothing_left_;
   LogUpload log_;
   CostCollector costs_;
   std::optional<Revision> revision_;

@@ -49,6 +49,11 @@ void CostCollector::finish(Channel& channel) {
   const std::lock_guard lock(mutex_);
   guarded([&] {
     queue(watch_->poll(true));
+    const int64_t compiled = std::ranges::count_if(
+        watch_->edges(), [](const Edge& edge) { return edge.kind == EdgeKind::compile && edge.passed(); });
+    const int64_t planned = watch_->plan().compiles;
+    if (compiled > 0 && compiled < planned)
+      share_compiled_ = static_cast<double>(compiled) / static_cast<double>(planned);
     std::vector<reports::TestTime> tests = watch_->tests();
     std::ranges::sort(tests, std::greater(), &reports::TestTime::seconds);
     tests.resize(std::min(tests.size(), kMostTestsSent));

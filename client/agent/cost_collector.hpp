@@ -36,6 +36,9 @@ class CostCollector {
   /// Uploads the rest, with the test times.
   void finish(Channel& channel);
 
+  /// After `finish`: how much of what the build tool meant to compile was done, if that is known.
+  std::optional<double> share_compiled() const { return share_compiled_; }
+
  private:
   void queue(std::vector<Edge> edges);
   void upload(Channel& channel, bool end);
@@ -45,6 +48,7 @@ class CostCollector {
 
   std::mutex mutex_;
   Settings settings_;
+  std::optional<double> share_compiled_;
   Time began_{};
   std::optional<BuildWatch> watch_;
   std::optional<supervisor::Secrets> secrets_;

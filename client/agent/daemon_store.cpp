@@ -73,9 +73,9 @@ cache::Store::Answer DaemonStore::fetch(const std::string& key, Holder holder) {
   return {Status::found, std::move(bytes)};
 }
 
-bool DaemonStore::put(const std::string& key, std::string_view bytes) {
+bool DaemonStore::put(const std::string& key, std::string_view bytes, bool is_result) {
   if (bytes.size() > protocol::kMostCompileBytes) return false;
-  call(uploads_, {"PUT", fmt::format("{}?sha256={}", key, sha256_hex(bytes)), {}, bytes});
+  call(uploads_, {"PUT", fmt::format("{}?sha256={}&result={:d}", key, sha256_hex(bytes), is_result), {}, bytes});
   return true;
 }
 

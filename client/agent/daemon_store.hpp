@@ -15,7 +15,7 @@ class DaemonStore final : public cache::Store {
   DaemonStore(const Session& session, std::string attempt_target);
 
   Answer fetch(const std::string& key, Holder holder) override;
-  bool put(const std::string& key, std::string_view bytes) override;
+  bool put(const std::string& key, std::string_view bytes, bool is_result) override;
   void renew(const std::string& key, Holder holder) override;
   void release(const std::string& key, Holder holder) override;
   void interrupt() override;

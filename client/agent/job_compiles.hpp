@@ -17,12 +17,15 @@ class JobCompiles {
   using Warn = std::function<void(const std::string&)>;
 
   /// Adds to `variables`. Where the desk cannot be opened, the job gets a warning and builds without.
+  /// `nothing_left` is stopped once this session can do no more for the job.
   JobCompiles(const Session& session, Workspace& workspace, const protocol::Assignment& job, Values& variables,
-              std::vector<std::string> secrets, const Warn& warn);
+              std::vector<std::string> secrets, const Warn& warn, const std::stop_source& nothing_left);
   JobCompiles(const JobCompiles&) = delete;
   ~JobCompiles();
 
   bool waits_for_another() const { return desk_ && desk_->waits_for_another(); }
+
+  std::string unfinished() const { return desk_ ? desk_->unfinished() : ""; }
 
   /// Waits for the last uploads, and puts the counts in the report.
   void finish(protocol::Report& report, const std::stop_token& stop);

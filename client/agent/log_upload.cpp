@@ -43,8 +43,8 @@ int64_t count_line_feeds(std::string_view bytes) {
 
 }  // namespace
 
-LogUpload::LogUpload(Channel& channel, std::string target, fs::path spool_file)
-    : channel_(channel), target_(std::move(target)), spool_(std::move(spool_file)) {}
+LogUpload::LogUpload(Channel& channel, std::string target, fs::path spool_file, int64_t offset)
+    : channel_(channel), target_(std::move(target)), spool_(std::move(spool_file), offset), stored_(offset) {}
 
 LogUpload::~LogUpload() {
   if (!thread_.joinable()) return;
@@ -145,6 +145,11 @@ void LogUpload::finish() {
   written_.notify_one();
   if (thread_.joinable()) thread_.join();
   if (failure_) std::rethrow_exception(failure_);
+}
+
+void LogUpload::discard() {
+  const std::lock_guard lock(mutex_);
+  ended_ = true;
 }
 
 int64_t LogUpload::size() {

@@ -13,7 +13,8 @@ namespace weft::client::agent {
 /// One attempt's log on its way to the daemon. Its thread starts with the first byte: a silent job costs no request.
 class LogUpload {
  public:
-  LogUpload(Channel& channel, std::string target, fs::path spool_file);
+  /// It goes on from `offset`, where an earlier leg stopped.
+  LogUpload(Channel& channel, std::string target, fs::path spool_file, int64_t offset = 0);
   LogUpload(const LogUpload&) = delete;
   ~LogUpload();
 
@@ -24,6 +25,9 @@ class LogUpload {
   void say(std::string_view words);
   /// Returns once the daemon has the whole log on its disk. Throws what made the upload give up.
   void finish();
+
+  /// From now on nothing is sent.
+  void discard();
 
   int64_t size();
   /// Whether no byte was dropped.

@@ -19,6 +19,12 @@ void say_lost(std::string& bytes, size_t length) {
 
 }  // namespace
 
+Spool::Spool(fs::path file, int64_t first)
+    : path_(std::move(file)), first_(first), start_(first - first % kChunk), size_(start_) {
+  // Chunks begin at multiples of their size.
+  write(std::string(first % kChunk, ' '));
+}
+
 Spool::~Spool() {
   if (!file_.is_open()) return;
   file_.close();
@@ -77,6 +83,10 @@ bool Spool::read(int64_t offset, std::string& bytes) {
   if (offset >= size_) {
     bytes.clear();
     return true;
+  }
+  if (offset < first_) {
+    say_lost(bytes, std::min(kChunk - within, first_ - offset));
+    return false;
   }
   if (offset >= start_) {
     const Chunk& chunk = chunks_[(offset - start_) / kChunk];

@@ -17,7 +17,8 @@ class Spool {
  public:
   static constexpr size_t kChunkBytes = 512 << 10;
 
-  explicit Spool(fs::path file) : path_(std::move(file)) {}
+  /// Its first byte is the log's at `first`; those before are another session's.
+  explicit Spool(fs::path file, int64_t first = 0);
   Spool(const Spool&) = delete;
   ~Spool();
 
@@ -43,6 +44,7 @@ class Spool {
   fs::path path_;
   std::fstream file_;
   std::deque<Chunk> chunks_;  // all but the last are full
+  int64_t first_;
   int64_t start_ = 0;
   int64_t size_ = 0;
   size_t in_memory_ = 0;

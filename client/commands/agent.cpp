@@ -8,6 +8,7 @@
 namespace weft::client {
 namespace {
 
+constexpr int kExitUnfinished = 75;
 constexpr int kExitTerminated = 143;
 
 int64_t agent_number(const Arguments& arguments, const std::string& name) {
@@ -55,6 +56,7 @@ int run_agent(const Arguments& arguments) {
   const agent::Options options = agent_options(arguments);
   const agent::Ending ending = agent::serve_session(options);
   if (ending == agent::Ending::terminated) return kExitTerminated;
+  if (ending == agent::Ending::unfinished) return kExitUnfinished;
   // A worker that weftd started did its part whatever its jobs did; a workflow's own runner stands for them.
   return ending == agent::Ending::job_failed && options.external() ? kExitFailed : kExitPassed;
 }

@@ -79,6 +79,10 @@ void print_spellings(const Console& console, const Json& list) {
 
 void print_fit(const Console& console, const Json& fit) {
   console.line("");
+  if (const int sessions = member_or(fit, "sessions", 1); sessions > 1) {
+    console.line(
+        fmt::format("To lose no GPU, give the task `resume: {0}`, or `spread: {0}` to finish sooner too.", sessions));
+  }
   console.line(fmt::format(fmt::runtime(fit.at("fits") == true ? "Within {}: '{}' would take {}."
                                                                : "Nothing fits in {}: even '{}' would take {}."),
                            shown_seconds(fit, "cap_seconds"), shown(fit.at("list"), "cmake"),

@@ -20,7 +20,11 @@ class SessionTable {
  public:
   void add_job(const Json& job) {
     const std::string time = planned_time(job, "estimate_seconds");
-    estimates_[job.at("name")] = {time, time.empty() ? "" : job.at("estimate_source").get<std::string>()};
+    std::vector<std::string> notes;
+    if (!time.empty()) notes.push_back(job.at("estimate_source"));
+    if (const int legs = member_or(job, "legs", 1); legs > 1) notes.push_back(counted(legs, "leg"));
+    if (const int helpers = member_or(job, "helpers", 0); helpers > 0) notes.push_back(counted(helpers, "helper"));
+    estimates_[job.at("name")] = {time, join(notes, "; ")};
   }
 
   void add_session(const Json& session) {

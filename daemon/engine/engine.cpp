@@ -72,7 +72,8 @@ void Engine::keep_time(const std::stop_token& stop) {
     std::string failure;
     try {
       apply([this](Scheduler& scheduler) { tick(scheduler); });
-      store_samples();
+      // Locked, so that no leg is summed up between the taking and the storing.
+      inspect([this](const Scheduler&) { store_samples(); });
     } catch (const std::exception& error) {
       spdlog::error("cannot schedule: {}", error.what());
       failure = error.what();
@@ -100,8 +101,14 @@ void Engine::tick(Scheduler& scheduler) {
 // What merely mirrors a runner is neither worth waiting for the disk, nor worth keeping when it cannot be written.
 void Engine::store_samples() {
   const auto samples = roster_.take_samples();
-  if (samples.empty()) return;
-  store_.write([&](Database& database) { insert_samples(database, samples); }, Store::Sync::later);
+  const auto compiles = roster_.take_stored_compiles();
+  if (samples.empty() && compiles.empty()) return;
+  store_.write(
+      [&](Database& database) {
+        insert_samples(database, samples);
+        count_stored_compiles(database, compiles);
+      },
+      Store::Sync::later);
 }
 
 void Engine::resume() {
@@ -151,6 +158,7 @@ void Engine::commit() {
         [&](Database& database) {
           // A lost attempt's peak memory is taken from its samples, so they go first.
           insert_samples(database, roster_.take_samples());
+          count_stored_compiles(database, roster_.take_stored_compiles());
           save_effects(database, *scheduler_, effects);
         },
         sync_needed(*scheduler_, effects));

@@ -31,9 +31,10 @@ void Roster::copy_session(const Scheduler& scheduler, SessionId id) {
   }
   const Run& run = *scheduler.find_run(session.run);
   Post post{.key = session.key, .run = run.id, .cancelled = run.cancelled, .heartbeat = heartbeat_interval(*pool)};
-  if (session.job != 0) {
-    const Job& job = run.jobs[session.job - run.first_job];
-    post.attempt = {session.job, job.attempt};
+  post.helper = session.helps != 0;
+  if (const JobId its_job = post.helper ? session.helps : session.job; its_job != 0) {
+    const Job& job = run.jobs[its_job - run.first_job];
+    post.attempt = {its_job, job.attempt};
     post.cache = job.work->cache;
   }
   posts_[id] = post;
@@ -51,6 +52,16 @@ std::map<SessionId, Time> Roster::take_heard() {
 Samples Roster::take_samples() {
   const std::lock_guard lock(mutex_);
   return std::exchange(samples_, {});
+}
+
+StoredCompiles Roster::take_stored_compiles() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(stored_compiles_, {});
+}
+
+void Roster::count_stored_compile(JobId job, SessionId session) {
+  const std::lock_guard lock(mutex_);
+  ++stored_compiles_[{job, session}];
 }
 
 std::optional<Roster::Post> Roster::find(SessionId session) {

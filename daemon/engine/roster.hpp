@@ -5,6 +5,7 @@
 
 #include "daemon/scheduler/scheduler.hpp"
 #include "daemon/store/attempts.hpp"
+#include "daemon/store/legs.hpp"
 
 namespace weft::daemon {
 
@@ -20,6 +21,7 @@ class Roster {
     bool cancelled = false;
     Duration heartbeat{0};
     CacheUse cache = CacheUse::off;
+    bool helper = false;  ///< it only compiles for that attempt
   };
 
   explicit Roster(const std::vector<PoolConfig>& pools);
@@ -29,10 +31,12 @@ class Roster {
   void update(const Scheduler& scheduler, const Effects& effects);
   std::map<SessionId, Time> take_heard();
   Samples take_samples();
+  StoredCompiles take_stored_compiles();
 
   std::optional<Post> find(SessionId session);
   void hear(SessionId session, Time at);
   void add_samples(AttemptKey key, const std::vector<protocol::Sample>& samples);
+  void count_stored_compile(JobId job, SessionId session);
   Scheduler::Load load(const std::string& pool);
 
  private:
@@ -44,6 +48,7 @@ class Roster {
   std::map<std::string, Scheduler::Load> loads_;
   std::map<SessionId, Time> heard_;
   Samples samples_;
+  StoredCompiles stored_compiles_;
 };
 
 }  // namespace weft::daemon

@@ -68,6 +68,19 @@ protocol::Report Agents::verified(protocol::Report report) {
   return report;
 }
 
+void Agents::add_earlier_legs(protocol::Assignment& job) {
+  const AttemptKey key{job.job, job.attempt};
+  job.leg.log_offset = logs_.extent(key).size;
+  const auto legs = ended_legs(*store_.read(), key);
+  for (const LegRecord& leg : legs) {
+    if (leg.helper) continue;
+    job.leg.spent += from_seconds(leg.seconds);
+    job.leg.compiles_done = std::max(job.leg.compiles_done, leg.compiles.compiled + leg.compiles.fetched);
+    // What follows would hide that the log has been cut.
+    if (leg.log_end > job.leg.log_offset) logs_.mark_patched(key);
+  }
+}
+
 Agents::Next Agents::next(const Caller& agent, const Handover& handover) {
   const auto report = handover.finished ? std::optional(verified(*handover.finished)) : std::nullopt;
   if (report && carries(agent, {report->job, report->attempt})) {
@@ -89,6 +102,7 @@ Agents::Next Agents::next(const Caller& agent, const Handover& handover) {
   });
   if (next.job && next.job->attempt > 1)
     next.job->memory_kills = count_attempts_failed_for(*store_.read(), next.job->job, Cause::out_of_memory);
+  if (next.job && next.job->leg.number > 1 && !next.job->leg.helper) add_earlier_legs(*next.job);
   return next;
 }
 
@@ -101,9 +115,9 @@ Roster::Post Agents::post_of(const Caller& agent) {
 void Agents::heartbeat(const Caller& agent, AttemptKey key, const std::vector<protocol::Sample>& samples,
                        const Json& progress) {
   const RunId run = post_of(agent).run;
-  if (key.job != 0) require_carried(agent, key);
+  if (key.job != 0) require_working_on(agent, key);
   engine_.roster().hear(agent.session, engine_.now());
-  if (key.job == 0) return;
+  if (!carries(agent, key)) return;
   engine_.roster().add_samples(key, samples);
   if (!engine_.feed().set_progress(key.job, progress)) return;
   // The attempt may have ended meanwhile, and nothing else would remove its progress.
@@ -114,7 +128,13 @@ void Agents::heartbeat(const Caller& agent, AttemptKey key, const std::vector<pr
 
 bool Agents::carries(const Caller& agent, AttemptKey key) {
   const auto post = engine_.roster().find(agent.session);
-  return post && post->key == agent.session_key && key.job != 0 && post->attempt == key;
+  return post && post->key == agent.session_key && key.job != 0 && post->attempt == key && !post->helper;
+}
+
+Roster::Post Agents::require_working_on(const Caller& agent, AttemptKey key) {
+  Roster::Post post = post_of(agent);
+  if (!post.helper || post.attempt != key) require_carried(agent, key);
+  return post;
 }
 
 void Agents::require_carried(const Caller& agent, AttemptKey key) {

@@ -10,8 +10,8 @@ namespace weft::daemon {
 /// The daemon's side of common/protocol.hpp. Each call may be repeated, and throws Refusal once the session is over.
 class Agents {
  public:
-  Agents(Engine& engine, Store& store, Pools& pools, Authenticator& authenticator, Changes& changes)
-      : engine_(engine), store_(store), pools_(pools), authenticator_(authenticator), changes_(changes) {}
+  Agents(Engine& engine, Store& store, LogStore& logs, Pools& pools, Authenticator& authenticator, Changes& changes)
+      : engine_(engine), store_(store), logs_(logs), pools_(pools), authenticator_(authenticator), changes_(changes) {}
 
   /// It may have to ask a provider whether `bearer` is the session's runner.
   protocol::Welcome join(const std::string& bearer, const protocol::Join& join);
@@ -36,16 +36,20 @@ class Agents {
                  const Json& progress);
   /// What every upload is checked against, so that an agent which comes back after its lease can change nothing.
   void require_carried(const Caller& agent, AttemptKey key);
+  /// The same for what a helper may do too.
+  Roster::Post require_working_on(const Caller& agent, AttemptKey key);
 
  private:
   protocol::Welcome join_started(const std::string& bearer, const protocol::Join& join);
   protocol::Welcome join_external(const std::string& bearer, const protocol::Join& join);
   protocol::Welcome welcome_to(Scheduler& scheduler, SessionId id, const protocol::Join& join);
   protocol::Report verified(protocol::Report report);
+  void add_earlier_legs(protocol::Assignment& job);
   bool carries(const Caller& agent, AttemptKey key);
 
   Engine& engine_;
   Store& store_;
+  LogStore& logs_;
   Pools& pools_;
   Authenticator& authenticator_;
   Changes& changes_;

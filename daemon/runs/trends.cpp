@@ -46,7 +46,7 @@ void add_levels(Trend& trend, const TrendPoints& points, const PoolConfig* pool)
   const auto seconds = column_of(current, &TrendPoint::seconds);
   trend.seconds = {reports::quantile(seconds, 0.1), reports::median(seconds), reports::quantile(seconds, 0.9)};
   if (const auto bytes = column_of(current, &TrendPoint::bytes); !bytes.empty()) trend.bytes = bytes.back();
-  trend.price = price_of(reports::median(column_of(current, &TrendPoint::leased_seconds)), pool);
+  trend.price = price_of(reports::median(column_of(current, &TrendPoint::paid_seconds)), pool);
 }
 
 void add_rates(Trend& trend, const TrendPoints& points) {

@@ -8,13 +8,25 @@ namespace weft::daemon {
 
 void Scheduler::begin_attempt(Run& run, uint32_t index, Session& session) {
   Job& job = run.jobs[index];
-  set_state(run, index, State::running);
-  ++job.attempt;
+  if (job.between_legs) {
+    ++job.leg;
+    set_state(run, index, State::running);
+  } else {
+    open_attempt(run, index, session.id);
+  }
   session.job = run.first_job + index;
   session.cancel_by.reset();
   ++session.carried;
   effects_.sessions.insert(session.id);
-  effects_.attempts.push_back({run.id, index, job.attempt, session.id, job.pool, job.since, now_});
+  begin_leg(run, index, session);
+}
+
+void Scheduler::open_attempt(Run& run, uint32_t index, SessionId session) {
+  Job& job = run.jobs[index];
+  set_state(run, index, State::running);
+  ++job.attempt;
+  job.leg = 1;
+  effects_.attempts.push_back({run.id, index, job.attempt, session, job.pool, job.since, now_});
 }
 
 // Without a session there is no further try.
@@ -22,6 +34,7 @@ void Scheduler::end_attempt(Run& run, uint32_t index, const Session* session, pr
   const Job& job = run.jobs[index];
   if (report.state == State::failed && !report.cause) report.cause = Cause::unknown;
   if (report.state != State::failed) report.cause.reset();
+  if (session != nullptr && end_leg(run, index, *session, report)) return;
   effects_.attempts.push_back(
       {run.id, index, job.attempt, session ? session->id : 0, job.pool, job.since, now_, report});
   if (report.state == State::passed) return set_state(run, index, State::passed);
@@ -92,10 +105,8 @@ void Scheduler::fail_lane(Run& run, uint32_t lane, const Session* session, const
   reset_failed_starts(run, lane);
   while (!run.lanes[lane].ready.empty()) {
     const uint32_t index = run.lanes[lane].ready.begin()->second;
-    Job& job = run.jobs[index];
-    set_state(run, index, State::running);
-    ++job.attempt;
-    effects_.attempts.push_back({run.id, index, job.attempt, session ? session->id : 0, job.pool, job.since, now_});
+    const Job& job = run.jobs[index];
+    if (!job.between_legs) open_attempt(run, index, session ? session->id : 0);
     const std::string advice =
         session != nullptr && session->started_at
             ? fmt::format(

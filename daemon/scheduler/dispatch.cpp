@@ -94,7 +94,7 @@ bool Scheduler::serve_one(PoolState& pool) {
   return true;
 }
 
-Session& Scheduler::open_session(Run& run, uint32_t lane) {
+Session& Scheduler::add_session(Run& run, uint32_t lane) {
   const SessionId id = ++last_session_;
   Session& session = sessions_[id];
   session.id = id;
@@ -105,10 +105,15 @@ Session& Scheduler::open_session(Run& run, uint32_t lane) {
   session.created_at = now_;
   session.heard_at = now_;
   run.sessions.insert(id);
-  run.lanes[lane].session = id;
-  update_demand(run, lane);
   count_session(session, 1);
   effects_.sessions.insert(id);
+  return session;
+}
+
+Session& Scheduler::open_session(Run& run, uint32_t lane) {
+  Session& session = add_session(run, lane);
+  run.lanes[lane].session = session.id;
+  update_demand(run, lane);
   return session;
 }
 

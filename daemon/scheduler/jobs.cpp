@@ -12,6 +12,7 @@ void Scheduler::set_state(Run& run, uint32_t index, State state, std::string rea
   withdraw(run, index);
   count_job(run, index, -1);
   job.state = state;
+  job.between_legs = false;
   job.reason = std::move(reason);
   job.allowed = allowed;
   if (state != State::running) job.since = {};
@@ -42,14 +43,14 @@ void Scheduler::count_job(Run& run, uint32_t index, int sign) {
   run.counts[static_cast<size_t>(job.state)] += sign;
   run.lanes[job.lane].jobs += sign;
   if (job.allowed) run.allowed += sign;
-  if (job.state == State::queued) run.lanes[job.lane].queued += sign;
+  if (job.waits_for_session()) run.lanes[job.lane].queued += sign;
   if (has_ended(job.state) && !job.satisfies()) run.lanes[job.lane].failed += sign;
 }
 
 // Puts a job that nothing holds back into its lane's queue.
 void Scheduler::offer(Run& run, uint32_t index) {
   Job& job = run.jobs[index];
-  if (job.state != State::queued || job.open_needs > 0) return;
+  if (!job.waits_for_session() || (job.open_needs > 0 && !job.between_legs)) return;
   if (job.not_before > now_) {
     delayed_.emplace(job.not_before, run.id, index);
     return;

@@ -23,11 +23,15 @@ struct Job : matrix::PlannedJob {
   Time since{};  ///< when it became ready
   Time not_before{};
   int retried = 0;
+  int leg = 1;
+  bool between_legs = false;  ///< it is running, and waits for its next session
+  int helpers_wanted = 0;     ///< beside those that it has
 
   uint32_t open_needs = 0;
 
   /// Whether the jobs that need it may run.
   bool satisfies() const { return state == State::passed || allowed; }
+  bool waits_for_session() const { return state == State::queued || between_legs; }
   bool keeps_files() const { return !work->artifacts.empty(); }
 };
 
@@ -129,6 +133,7 @@ struct Session {
   std::optional<Time> joined_at;
   std::optional<Time> ended_at;
   std::optional<Time> cancel_by;
+  JobId helps = 0;  ///< a helper's job. It carries none, and is not its lane's session
 
   Time heard_at{};
   std::map<std::string, Time> rivals;  ///< other agents that came for its row, and since when
@@ -151,6 +156,17 @@ struct Effects {
     Time at{};
     std::optional<protocol::Report> report;  ///< absent: it began
   };
+  struct Leg {
+    RunId run = 0;
+    uint32_t job = 0;
+    int attempt = 0;
+    int number = 0;
+    SessionId session = 0;
+    bool helper = false;
+    Time queued_at{};
+    Time at{};
+    std::optional<protocol::Report> report;  ///< absent: it began
+  };
   struct Action {
     /// start a runner; let it leave by itself; stop it now; tell its agent to cancel the job
     enum class Kind { start, release, abort, interrupt };
@@ -164,6 +180,7 @@ struct Effects {
   std::set<std::pair<RunId, uint32_t>> jobs;
   std::set<SessionId> sessions;
   std::vector<Attempt> attempts;
+  std::vector<Leg> legs;
   std::vector<Action> actions;
 
   bool empty() const { return runs.empty() && queues.empty() && jobs.empty() && sessions.empty() && actions.empty(); }

@@ -36,7 +36,8 @@ void Scheduler::add_run(Run added, std::vector<Session> sessions) {
   for (Session& session : sessions) {
     session.heard_at = now_;
     if (session.lane >= run.lanes.size()) run.lanes.resize(session.lane + 1);
-    if (session.phase < Session::Phase::closing) run.lanes[session.lane].session = session.id;
+    if (session.phase < Session::Phase::closing && session.helps == 0) run.lanes[session.lane].session = session.id;
+    if (session.phase < Session::Phase::closing && session.helps != 0) helpers_.insert(session.id);
     run.sessions.insert(session.id);
     count_session(session, 1);
     sessions_.emplace(session.id, std::move(session));
@@ -46,6 +47,7 @@ void Scheduler::add_run(Run added, std::vector<Session> sessions) {
       run.need_sets[set].waiters.push_back(index);
       if (run.need_sets[set].open > 0) ++run.jobs[index].open_needs;
     }
+    if (run.jobs[index].helpers_wanted > 0) wanting_helpers_.emplace(run.id, index);
     count_job(run, index, 1);
     offer(run, index);
   }
@@ -60,6 +62,7 @@ void Scheduler::cancel(RunId id, const std::string& reason) {
   effects_.runs.insert(id);
   for (uint32_t index = 0; index < run.jobs.size(); ++index) {
     if (run.jobs[index].state < State::running) set_state(run, index, State::cancelled, reason);
+    if (run.jobs[index].between_legs) end_attempt(run, index, nullptr, {.state = State::cancelled});
   }
   for (const SessionId session_id : std::set(run.sessions)) {
     Session& session = sessions_.at(session_id);
@@ -165,6 +168,8 @@ Effects Scheduler::settle() {
       if (serve_one(pool)) opened = true;
     }
   }
+  yield_helpers();
+  open_helpers();
   for (const RunId id : effects_.runs) update_run_state(runs_.at(id));
   return std::exchange(effects_, {});
 }

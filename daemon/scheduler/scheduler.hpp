@@ -96,10 +96,23 @@ class Scheduler {
 
   // attempts.cpp
   void begin_attempt(Run& run, uint32_t index, Session& session);
+  void open_attempt(Run& run, uint32_t index, SessionId session);
   void end_attempt(Run& run, uint32_t index, const Session* session, protocol::Report report);
   bool try_again(Run& run, uint32_t index, const Session& session, const protocol::Report& report);
   const PoolConfig* larger_pool(const Run& run, const Job& job, Cause cause) const;
   void fail_lane(Run& run, uint32_t lane, const Session* session, const std::string& evidence);
+
+  // legs.cpp
+  void record_leg(const Run& run, uint32_t index, const Session& session, std::optional<protocol::Report> report = {});
+  void begin_leg(Run& run, uint32_t index, const Session& session);
+  bool end_leg(Run& run, uint32_t index, const Session& session, const protocol::Report& report);
+  void want_helpers(Run& run, uint32_t index, int count);
+  void dismiss_helpers(Run& run, uint32_t index);
+  bool keeps_a_lane_waiting(const PoolState& pool) const;
+  void open_helpers();
+  void yield_helpers();
+  Next next_for_helper(Session& session, bool leaving);
+  void finish_helper(Session& session, const protocol::Report& report);
 
   // dispatch.cpp
   PoolState& pool_state(const std::string& name);
@@ -108,6 +121,7 @@ class Scheduler {
   void restart_wait(Run& run, const std::string& pool);
   bool has_room(const PoolState& pool) const;
   bool serve_one(PoolState& pool);
+  Session& add_session(Run& run, uint32_t lane);
   Session& open_session(Run& run, uint32_t lane);
   void count_session(const Session& session, int sign);
   std::optional<uint32_t> pick_job(Run& run, const Session& session, std::optional<Duration> time_left);
@@ -134,6 +148,8 @@ class Scheduler {
   std::unordered_map<RunId, Run> runs_;
   std::map<SessionId, Session> sessions_;
   std::set<std::tuple<Time, RunId, uint32_t>> delayed_;
+  std::set<std::pair<RunId, uint32_t>> wanting_helpers_;
+  std::set<SessionId> helpers_;  // that have not been closed
   Effects effects_;
 };
 

@@ -15,7 +15,8 @@ constexpr int kMostFailedStarts = 3;
 
 std::string advice_on_loss(Cause cause) {
   switch (cause) {
-    case Cause::session_cap: return "The job outlasted its session. Split it, or list a pool with a longer cap.";
+    case Cause::session_cap:
+      return "The job outlasted its session. Split it, add `resume`, or list a pool with a longer cap.";
     case Cause::out_of_memory: return "The runner ran out of memory. Lower -j, raise `memory`, or list a larger pool.";
     default: return "The runner went away. If it happens again, look at the job's last memory and disk samples.";
   }
@@ -71,8 +72,13 @@ void Scheduler::close(Session& session, ActionKind how, const std::string& reaso
   Run& run = runs_.at(session.run);
   session.phase = Phase::closing;
   session.reason = reason;
-  run.lanes[session.lane].session = 0;
-  update_demand(run, session.lane);
+  if (session.helps == 0) {
+    run.lanes[session.lane].session = 0;
+    update_demand(run, session.lane);
+  } else {
+    helpers_.erase(session.id);
+    record_leg(run, session.helps - run.first_job, session, protocol::Report{.state = State::cancelled});
+  }
   effects_.sessions.insert(session.id);
   effects_.actions.push_back({how, session.id});
   if (abilities(session.pool).starts_runners) return;
@@ -90,8 +96,9 @@ void Scheduler::lose(Session& session, Cause cause, const std::string& evidence,
                  .cause = cause,
                  .retry = cause == Cause::runner_lost && !for_good,
                  .evidence = evidence,
-                 .advice = run.cancelled ? "" : advice_on_loss(cause)});
-  } else if (session.carried == 0) {
+                 .advice = run.cancelled ? "" : advice_on_loss(cause),
+                 .goes_on = cause == Cause::session_cap});
+  } else if (session.carried == 0 && session.helps == 0) {
     ++run.failed_starts[session.lane];
     effects_.queues.insert(run.id);
     if (for_good || run.failed_starts[session.lane] == kMostFailedStarts)
@@ -207,6 +214,7 @@ protocol::Welcome Scheduler::join(SessionId id, const protocol::Join& join) {
 }
 
 void Scheduler::finish(SessionId id, const protocol::Report& report) {
+  if (helpers_.contains(id) && sessions_.at(id).helps == report.job) return finish_helper(sessions_.at(id), report);
   // A report that is repeated, or comes after the attempt was given up, changes nothing.
   if (!carries(id, report.job, report.attempt)) return;
   Session& session = live_session(id);
@@ -230,6 +238,7 @@ Scheduler::Next Scheduler::next(SessionId id, std::optional<Duration> time_left,
   Run& run = runs_.at(known->run);
   if (known->phase >= Phase::closing) return {.failed = run.lanes[known->lane].failed > 0};
   Session& session = live_session(id);
+  if (session.helps != 0) return next_for_helper(session, leaving);
   if (leaving && (session.job != 0 || session.carried == 0)) {
     lose(session, Cause::runner_lost, "the agent left before its work was done", false);
     return {.failed = true};
@@ -268,8 +277,9 @@ bool Scheduler::carries(SessionId id, JobId job, int attempt) const {
 
 protocol::Assignment Scheduler::assignment(const Session& session) const {
   const Run& run = runs_.at(session.run);
-  const Job& job = run.jobs[session.job - run.first_job];
-  return {.job = session.job,
+  const JobId id = session.helps != 0 ? session.helps : session.job;
+  const Job& job = run.jobs[id - run.first_job];
+  return {.job = id,
           .attempt = job.attempt,
           .run = run.id,
           .name = job.name,
@@ -278,7 +288,8 @@ protocol::Assignment Scheduler::assignment(const Session& session) const {
           .work = *job.work,
           .resources = job.rules->resources,
           .usual = job.usual,
-          .has_inputs = !job.needs.empty()};
+          .has_inputs = !job.needs.empty(),
+          .leg = {.number = job.leg}};
 }
 
 }  // namespace weft::daemon

@@ -21,7 +21,7 @@ AttemptRecord read_attempt(const Rows& row) {
 const std::string_view kOutcomeColumns =
     "a.number, a.state, a.pool, a.session, a.exit_code, a.cause, a.retry, a.evidence, a.advice, a.rescued, "
     "a.queued_at, a.started_at, a.ended_at, a.seconds, a.setup_seconds, a.cpu_seconds, a.peak_memory_bytes, "
-    "a.details -> 'warnings' AS warnings, a.code, a.details -> 'compiles' AS compiles";
+    "a.legs, a.helpers, a.details -> 'warnings' AS warnings, a.code, a.details -> 'compiles' AS compiles";
 
 AttemptOutcome read_outcome(const Rows& row) {
   return {.number = static_cast<int>(row.integer("number")),
@@ -41,6 +41,8 @@ AttemptOutcome read_outcome(const Rows& row) {
           .setup_seconds = row.optional_real("setup_seconds"),
           .cpu_seconds = row.optional_real("cpu_seconds"),
           .peak_memory_bytes = row.optional_integer("peak_memory_bytes"),
+          .legs = static_cast<int>(row.integer("legs")),
+          .helpers = static_cast<int>(row.integer("helpers")),
           .warnings = row.json("warnings"),
           .code = static_cast<Code>(row.integer("code")),
           .compiles =

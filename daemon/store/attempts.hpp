@@ -29,6 +29,8 @@ struct AttemptOutcome {
   std::optional<double> setup_seconds;
   std::optional<double> cpu_seconds;
   std::optional<int64_t> peak_memory_bytes;
+  int legs = 1;
+  int helpers = 0;
   Json warnings;  ///< as its agent wrote them
   Code code = Code::same;
   std::optional<CompileCounts> compiles;

@@ -2,6 +2,7 @@
 #include "common/compile_counts.hpp"
 #include "daemon/store/attempts.hpp"
 #include "daemon/store/history.hpp"
+#include "daemon/store/legs.hpp"
 #include "daemon/store/schedule.hpp"
 #include "daemon/store/sessions.hpp"
 
@@ -26,9 +27,10 @@ void save_queue(Database& database, const Run& run) {
 void save_job(Database& database, JobId id, const Job& job) {
   database.run(
       "UPDATE jobs SET pool = ?, state = ?, attempt = ?, allowed = ?, reason = ?, "
-      "queue = json_object('lane', ?, 'since', ?, 'not_before', ?, 'retried', ?, 'alone', ?) WHERE id = ?",
+      "queue = json_object('lane', ?, 'since', ?, 'not_before', ?, 'retried', ?, 'alone', ?, 'leg', ?, "
+      "'between_legs', ?, 'helpers', ?) WHERE id = ?",
       job.pool, to_string(job.state), job.attempt, job.allowed, job.reason, int64_t{job.lane}, job.since,
-      job.not_before, job.retried, job.share.empty(), id);
+      job.not_before, job.retried, job.share.empty(), job.leg, job.between_legs, job.helpers_wanted, id);
 }
 
 void save_attempt(Database& database, const Run& run, const Effects::Attempt& attempt) {
@@ -42,11 +44,11 @@ void save_attempt(Database& database, const Run& run, const Effects::Attempt& at
   report.job = key.job;
   report.attempt = key.attempt;
   const Code code = judge_code(database, run.id, report);
+  const CompileCounts compiles = job.work->cache == CacheUse::off ? CompileCounts() : sum_up_legs(database, report);
   std::optional<int64_t> series;
   if (run.trusted && !is_other_code(code)) {
     Values params = run.history_params;
-    if (compile_counts_from_json(member_or(report.details, "compiles", Json())).is_warm())
-      params.emplace_back(kWarmSeriesParam, "warm");
+    if (compiles.is_warm()) params.emplace_back(kWarmSeriesParam, "warm");
     series = series_id(database, {run.repository, run.name, job.task, job.matrix, attempt.pool, params});
   }
   save_report(database, report, series, attempt.at, code);
@@ -67,7 +69,14 @@ void save_effects(Database& database, const Scheduler& scheduler, const Effects&
     const Run& run = *scheduler.find_run(id);
     save_job(database, run.first_job + index, run.jobs[index]);
   }
-  for (const auto& attempt : effects.attempts) save_attempt(database, *scheduler.find_run(attempt.run), attempt);
+  // A leg begins within its attempt, and an attempt's end sums up its legs.
+  for (const auto& attempt : effects.attempts) {
+    if (!attempt.report) save_attempt(database, *scheduler.find_run(attempt.run), attempt);
+  }
+  for (const auto& leg : effects.legs) save_leg(database, scheduler.find_run(leg.run)->first_job + leg.job, leg);
+  for (const auto& attempt : effects.attempts) {
+    if (attempt.report) save_attempt(database, *scheduler.find_run(attempt.run), attempt);
+  }
   for (const SessionId id : effects.sessions) save_session(database, *scheduler.find_session(id));
 }
 

@@ -27,15 +27,23 @@ std::vector<matrix::PastJob> load_history(Database& database, const std::string&
     if (find_value(series.values("params"), kWarmSeriesParam) != nullptr) continue;
     matrix::PastJob past;
     Rows attempts = database.query(
-        "SELECT seconds, setup_seconds, peak_memory_bytes FROM attempts WHERE series = ? AND clean "
+        "SELECT clean, seconds + helper_seconds AS seconds, setup_seconds, peak_memory_bytes, "
+        "iif(clean, 0, details ->> 'projected_seconds') AS projected_seconds "
+        "FROM attempts WHERE series = ? AND (clean OR cause = 'session-cap') "
         "ORDER BY started_at DESC LIMIT ?",
         series.integer("id"), kAttemptsEach);
     while (attempts.next()) {
+      if (!attempts.boolean("clean")) {
+        if (!past.seconds.empty() || past.cut_off_seconds > 0) continue;
+        past.cut_off_seconds = attempts.real("seconds");
+        past.projected_seconds = attempts.real("projected_seconds");
+        continue;
+      }
       past.seconds.push_back(attempts.real("seconds"));
       if (attempts.real("setup_seconds") > 0) past.setup_seconds.push_back(attempts.real("setup_seconds"));
       past.peak_memory_bytes = std::max(past.peak_memory_bytes, attempts.integer("peak_memory_bytes"));
     }
-    if (past.seconds.empty()) continue;
+    if (past.seconds.empty() && past.cut_off_seconds <= 0) continue;
     past.task = series.text("task");
     past.matrix = series.values("matrix");
     past.params = series.values("params");

@@ -89,6 +89,9 @@ Job load_job(const Rows& row, const SharedParts& shared) {
     job.since = time_from_json(member_or<Json>(queue, "since", 0));
     job.not_before = time_from_json(member_or<Json>(queue, "not_before", 0));
     job.retried = member_or(queue, "retried", 0);
+    job.leg = member_or(queue, "leg", 1);
+    job.between_legs = member_or(queue, "between_legs", 0) != 0;
+    job.helpers_wanted = member_or(queue, "helpers", 0);
     if (member_or(queue, "alone", 0) != 0) job.share.clear();
   });
   return job;

@@ -31,6 +31,8 @@ struct CarriedAttempt {
   Time started_at{};
   std::optional<Time> ended_at;
   std::optional<double> setup_seconds;
+  int leg = 1;
+  bool helper = false;
 };
 
 /// What the run's sessions from `first` to `last` carried, in the order in which it began.

@@ -25,7 +25,8 @@ constexpr std::string_view kMatchingSeries = R"(
 
 constexpr std::string_view kNewestPoints = R"(
   SELECT a.job, a.number, j.run, j.name, r.commit_id, a.started_at, a.state, a.cause, a.clean, a.seconds,
-         a.seconds + coalesce(a.setup_seconds, 0) AS leased_seconds,
+         a.seconds / a.legs + coalesce(a.setup_seconds, 0) AS leased_seconds,
+         a.seconds + a.helper_seconds + coalesce(a.setup_seconds, 0) * (a.legs + a.helpers) AS paid_seconds,
          max(a.started_at - a.queued_at, 0) / 1000.0 AS queue_seconds,
          coalesce((SELECT sum(size) FROM artifacts f WHERE f.job = a.job AND f.attempt = a.number), a.expired_bytes)
            AS bytes
@@ -54,6 +55,7 @@ TrendPoint read_point(const Rows& row) {
                    .clean = row.boolean("clean"),
                    .seconds = row.real("seconds"),
                    .leased_seconds = row.real("leased_seconds"),
+                   .paid_seconds = row.real("paid_seconds"),
                    .queue_seconds = row.real("queue_seconds")};
   // A failed attempt's artifacts are whatever it had got to.
   if (point.clean) point.bytes = row.optional_real("bytes");

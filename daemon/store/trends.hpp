@@ -37,7 +37,8 @@ struct TrendPoint {
   std::optional<Cause> cause;
   bool clean = false;
   double seconds = 0;
-  double leased_seconds = 0;  ///< with its setup
+  double leased_seconds = 0;  ///< with its setup, for each of its legs
+  double paid_seconds = 0;    ///< for all its legs and helpers
   double queue_seconds = 0;
   std::optional<double> bytes;
 };

@@ -169,6 +169,7 @@ Json fit_to_json(const Fit& fit, const TimeModel& time, double cap_seconds) {
         {{"list", spellings(list)}, {"seconds", rounded(time.wall_seconds(list))}, {"gpus", join(native, ", ")}});
   }
   return {{"cap_seconds", cap_seconds},
+          {"sessions", fit.sessions},
           {"fits", fit.fits},
           {"list", spellings(fit.list)},
           {"seconds", rounded(time.wall_seconds(fit.list))},

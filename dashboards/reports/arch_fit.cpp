@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <optional>
 #include <tuple>
@@ -133,6 +134,7 @@ Fit fit_architectures(const TimeModel& time, const cuda::ArchList& built, double
   const double budget = cap_seconds * kUsableShareOfCap;
   const std::vector<int> gpus = gpus_served(built.targets);
   Fit fit{built, false, split_by_generation(time, built, budget)};
+  fit.sessions = static_cast<int>(std::min(std::ceil(time.wall_seconds(built) / budget), 1e6));
   std::optional<std::tuple<bool, int, int, double>> best;
   for (size_t subset = 1; subset < size_t{1} << units.size(); ++subset) {
     cuda::ArchList list{{}, built.made_from};

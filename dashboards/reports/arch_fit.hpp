@@ -20,6 +20,7 @@ struct Fit {
   bool fits = false;
   /// Jobs that each fit and together build everything, by generation. Empty where one job is enough, or none would do.
   std::vector<cuda::ArchList> split;
+  int sessions = 1;  ///< that the whole list needs, as legs or at once
 };
 
 /// A changed list fits if it leaves a tenth of the cap free, since that is how far a prediction may be off.

@@ -44,6 +44,8 @@ std::vector<std::string> differing_keys(const PlannedJob& before, const PlannedJ
   compare("stall", before.work->stall, after.work->stall);
   compare("rescue", before.work->rescue, after.work->rescue);
   compare("cache", before.work->cache, after.work->cache);
+  compare("resume", before.work->resume, after.work->resume);
+  compare("spread", before.work->spread, after.work->spread);
   compare("pool", before.rules->pools, after.rules->pools);
   compare("share", before.share, after.share);
   compare("estimate", before.estimate, after.estimate);

@@ -98,10 +98,12 @@ class Rehearsal {
     SessionState& session = sessions_[index];
     const uint32_t job = plan_.sessions[index].jobs[session.ready.top()];
     session.ready.pop();
-    const Duration length = setup + plan_.jobs[job].estimate;
+    const PlannedJob& planned = plan_.jobs[job];
+    const Duration length = setup * planned.legs + planned.estimate;
     endings_.emplace(forecast_.duration + length, job);
-    forecast_.runner_minutes += to_seconds(length) / 60;
-    forecast_.price += to_seconds(length) / 60 * session.pool->price_per_minute;
+    const double minutes = to_seconds(length) / 60 * (1 + planned.helpers);
+    forecast_.runner_minutes += minutes;
+    forecast_.price += minutes * session.pool->price_per_minute;
   }
 
   void finish(uint32_t job) {

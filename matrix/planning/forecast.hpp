@@ -5,6 +5,7 @@
 namespace weft::matrix {
 
 /// What a plan comes to if every job takes its estimate, runners start at once and no other run competes for them.
+/// Helpers are taken to find room.
 struct Forecast {
   Duration duration{0};
   double runner_minutes = 0;

@@ -66,6 +66,9 @@ History::History(std::vector<PastJob> past, const Values& params, size_t job_cou
     : most_compared_(std::max<size_t>(32, kComparisonsPerPlan / (job_count + 1))) {
   const Features wanted = features_of(params);
   for (PastJob& job : past) {
+    if (job.cut_off_seconds > 0 && features_of(job.params) == wanted) {
+      cut_offs_[history_key(job.task, features_of(job.matrix))].push_back(job);
+    }
     if (job.seconds.empty()) continue;
     Entry entry{{},
                 features_of(job.matrix),
@@ -98,6 +101,24 @@ const History::Entry* History::nearest(const Entries& entries, const Features& f
 }
 
 std::optional<Measured> History::find(const PlannedJob& job, const std::string& pool) const {
+  std::optional<Measured> measured = find_clean(job, pool);
+  if (cut_offs_.empty()) return measured;
+  const auto found = cut_offs_.find(history_key(job.task, features_of(job.matrix)));
+  if (found == cut_offs_.end()) return measured;
+  const bool has_own_times = measured && measured->usual > Duration(0);
+  for (const PastJob& past : found->second) {
+    const Duration least = from_seconds(std::max(past.cut_off_seconds, past.projected_seconds));
+    if ((past.pool != pool && has_own_times) || (measured && measured->estimate >= least)) continue;
+    if (!measured) measured.emplace();
+    measured->estimate = least;
+    measured->cut_off = true;
+    measured->source = "last attempt, cut off at the cap after " + format_duration(from_seconds(past.cut_off_seconds));
+    measured->source += past.projected_seconds > past.cut_off_seconds ? " (projected)" : " (at least)";
+  }
+  return measured;
+}
+
+std::optional<Measured> History::find_clean(const PlannedJob& job, const std::string& pool) const {
   const auto same_task = by_task_.find(job.task);
   if (same_task == by_task_.end()) return std::nullopt;
   const Features features = features_of(job.matrix);

@@ -15,6 +15,7 @@ struct Measured {
   Duration setup{0};
   int64_t peak_memory_bytes = 0;  ///< 0 unless the same values were measured
   std::string source;
+  bool cut_off = false;  ///< the estimate is from an attempt that the cap ended
 };
 
 /// Estimates from past attempts: the job's own on this pool with these parameters, else the nearest job's.
@@ -35,11 +36,13 @@ class History {
   };
   using Entries = std::vector<const Entry*>;
 
+  std::optional<Measured> find_clean(const PlannedJob& job, const std::string& pool) const;
   const Entry* nearest(const Entries& entries, const Features& features, const std::string& pool) const;
 
   std::vector<Entry> entries_;
   std::unordered_map<std::string, Entries> by_values_;
   std::unordered_map<std::string, Entries> by_task_;
+  std::unordered_map<std::string, std::vector<PastJob>> cut_offs_;  // with these parameters, by values
   size_t most_compared_;
 };
 

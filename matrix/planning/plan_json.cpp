@@ -38,6 +38,10 @@ Json job_to_json(const PlannedJob& job) {
   object.add("estimate_seconds", job.estimate > Duration(0) ? seconds_json(job.estimate) : Json());
   object.add("estimate_source", job.estimate_source);
   object.add("needs", job.needs);
+  if (job.work->resume > 1 || job.work->spread > 1) {
+    object.add("legs", job.legs);
+    object.add("helpers", job.helpers);
+  }
   return object.take();
 }
 
@@ -58,7 +62,7 @@ Json session_to_json(const Plan& plan, const PlannedSession& session, const Pool
   object.add("estimate_seconds", seconds_json(session.estimate));
   object.add("setup_seconds", seconds_json(session.setup));
   object.add("cap_seconds", usable ? seconds_json(*pool->cap) : Json());
-  object.add("fits", !usable || session.estimate <= *usable);
+  object.add("fits", !usable || session.estimate <= *usable * plan.jobs[session.jobs.front()].legs);
   return object.take();
 }
 

@@ -7,13 +7,15 @@
 #include "common/text.hpp"
 #include "matrix/planning/draft.hpp"
 #include "matrix/planning/history.hpp"
+#include "matrix/planning/legs.hpp"
 #include "matrix/planning/pool_fit.hpp"
 #include "matrix/planning/pools.hpp"
 
 namespace weft::matrix {
 namespace {
 
-/// From the best to the worst. A job that outgrew a pool's memory once may still fit it; --force takes `too_small`.
+/// From the best to the worst. A job that outgrew a pool's memory or cap once may still fit it; --force takes
+/// `too_small`.
 enum class Fit { fits, tight, too_small, unable };
 
 /// One job on one pool.
@@ -23,6 +25,7 @@ struct Offer {
   Fit fit = Fit::fits;
   std::string objection;
   std::string way_out;
+  std::string_view risk;  ///< for `tight`
   const Place* place = nullptr;
 };
 
@@ -96,9 +99,8 @@ class PoolChooser {
     Offer& best = *std::min_element(offers.rbegin(), offers.rend(), [](auto& a, auto& b) { return a.fit < b.fit; });
     if (best.fit == Fit::tight) {
       if (warned_tasks_.insert(job.task).second) {
-        draft_.plan.warnings.push_back(fmt::format("{}: the job {} may run out of memory on {}: {}",
-                                                   to_string(*best.place), quote(job.name), best.pool->name,
-                                                   best.objection));
+        draft_.plan.warnings.push_back(fmt::format("{}: the job {} may {} on {}: {}", to_string(*best.place),
+                                                   quote(job.name), best.risk, best.pool->name, best.objection));
       }
     } else {
       note_misfit(job, offers, best);
@@ -109,9 +111,22 @@ class PoolChooser {
   void take(size_t index, const std::string& pool, Measured times) {
     PlannedJob& job = draft_.plan.jobs[index];
     job.pool = pool;
-    job.estimate = times.estimate;
+    const PoolConfig* config = pools_.find(pool);
+    const PoolConfig uncapped{.sessions = kMostSpread};
+    const Course course =
+        course_on(config != nullptr ? *config : uncapped, times.estimate, times.setup, job.work->spread);
+    job.estimate = course.length;
+    job.legs = static_cast<int>(std::min<int64_t>(course.legs, job.work->resume));
+    job.helpers = course.helpers;
+    // It needs its sessions to itself.
+    if (job.legs > 1 || job.helpers > 0) job.share.clear();
+    if (job.work->spread > 1 && config != nullptr && !config->abilities().starts_runners &&
+        unspread_tasks_.insert(job.task).second) {
+      draft_.plan.warnings.push_back(fmt::format("{}: weft cannot start runners on the pool {}, so {} gets no helpers",
+                                                 to_string(draft_.task_of(index).spread.place), pool, quote(job.task)));
+    }
     job.estimate_source = std::move(times.source);
-    job.usual = times.usual;
+    job.usual = times.usual / (course.helpers + 1);
     draft_.notes[index].setup = times.setup;
   }
 
@@ -134,6 +149,7 @@ class PoolChooser {
   Measured times_on(const PlannedJob& job, const std::string& pool) const {
     std::optional<Measured> measured = history_.find(job, pool);
     if (!measured) return {.estimate = job.estimate, .source = job.estimate > Duration(0) ? "estimate" : "none"};
+    if (measured->cut_off && job.estimate > measured->estimate) return {.estimate = job.estimate, .source = "estimate"};
     if (job.work->setup.empty()) measured->setup = Duration(0);
     return std::move(*measured);
   }
@@ -147,7 +163,8 @@ class PoolChooser {
       object(offer, objection->can_be_forced() ? Fit::too_small : Fit::unable, place_of(task, objection->key),
              std::move(objection->reason), std::move(objection->way_out));
     }
-    check_history(task, offer);
+    check_time(task, *job.work, offer);
+    check_memory(task, offer);
     return offer;
   }
 
@@ -159,17 +176,34 @@ class PoolChooser {
     offer.way_out = std::move(way_out);
   }
 
-  static void check_history(const Task& task, Offer& offer) {
+  static void check_time(const Task& task, const Work& work, Offer& offer) {
     const PoolConfig& pool = *offer.pool;
     const Measured& times = offer.times;
-    if (const auto usable = usable_time(pool); usable && times.estimate + times.setup > *usable) {
-      const std::string setup = times.setup > Duration(0) ? " plus " + format_duration(times.setup) + " of setup" : "";
-      object(offer, Fit::too_small, task.estimate.place,
-             fmt::format("the job takes {}{} by its {}, and the cap of {} leaves {} after the margin",
-                         format_duration(times.estimate), setup, times.source, format_duration(*pool.cap),
-                         format_duration(*usable)),
-             "split the task over another axis, or raise the pool's `cap` or lower its `margin` in weftd.yml");
+    const Course course = course_on(pool, times.estimate, times.setup, work.spread);
+    if (course.legs <= work.resume) return;
+    const std::string setup = times.setup > Duration(0) ? " plus " + format_duration(times.setup) + " of setup" : "";
+    std::string objection = fmt::format("the job takes {}{} by its {}, and the cap of {} leaves {} after the margin",
+                                        format_duration(times.estimate), setup, times.source,
+                                        format_duration(*pool.cap), format_duration(*usable_time(pool)));
+    if (work.resume > 1 || course.helpers > 0) {
+      objection +=
+          fmt::format(", for each of {} with {}", counted(work.resume, "leg"), counted(course.helpers, "helper"));
     }
+    const std::string keys = keys_that_fit(pool, times.estimate, times.setup, work);
+    // One attempt that hung until the cap must not stop every later run.
+    if (times.cut_off) {
+      if (offer.fit == Fit::fits) offer.risk = "meet the cap again";
+      return object(offer, Fit::tight, task.estimate.place, objection + (keys.empty() ? "" : "; " + keys), "");
+    }
+    object(offer, Fit::too_small, task.estimate.place, objection,
+           (keys.empty() ? "" : keys + ", ") +
+               "split the task over another axis, or raise the pool's `cap` or lower its `margin` in weftd.yml");
+  }
+
+  static void check_memory(const Task& task, Offer& offer) {
+    const PoolConfig& pool = *offer.pool;
+    const Measured& times = offer.times;
+    if (offer.fit == Fit::fits) offer.risk = "run out of memory";
     if (pool.runner.memory != 0 && times.peak_memory_bytes > pool.runner.memory) {
       object(offer, Fit::tight, task.memory.place,
              fmt::format("the job has used {}, and the runner has {}", format_size(times.peak_memory_bytes),
@@ -203,6 +237,7 @@ class PoolChooser {
   std::vector<bool> set_has_artifacts_;
   std::map<std::shared_ptr<const JobRules>, std::shared_ptr<const JobRules>> replaced_rules_;
   std::set<std::string> warned_tasks_;
+  std::set<std::string> unspread_tasks_;
 
   size_t misfits_ = 0;
   std::vector<std::string> others_;

@@ -28,7 +28,8 @@ std::optional<Objection> missing_agent(const Work& work, bool gets_files) {
   if (work.stall) return only_an_agent_can(stall, "watch for a `stall`");
   if (!work.rescue.empty()) return only_an_agent_can(rescue, "`rescue` a job");
   if (work.kill_after) return only_an_agent_can(kill_after, "wait for `kill-after`");
-  if (work.cache != CacheUse::off) return only_an_agent_can(cache, "serve the compile store for `cache`");
+  if (work.cache != CacheUse::off)
+    return only_an_agent_can(cache, "serve the compile store for `cache`, `resume` and `spread`");
   if (gets_files) return only_an_agent_can(needs, "fetch the artifacts of `needs`");
   return std::nullopt;
 }

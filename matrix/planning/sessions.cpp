@@ -156,7 +156,7 @@ class GroupPacker {
     session.pool = plan_.jobs[jobs.front()].pool;
     session.jobs = jobs;
     session.setup = draft_.notes[jobs.front()].setup;
-    session.estimate = session.setup;
+    session.estimate = session.setup * plan_.jobs[jobs.front()].legs;
     for (const uint32_t job : jobs) session.estimate += plan_.jobs[job].estimate;
   }
 

@@ -28,6 +28,7 @@ struct Need {
 struct StepFields {
   Field name;
   std::string run;
+  bool spreads = false;  ///< helpers stop after it
 };
 
 /// A task with its defaults applied.
@@ -47,7 +48,7 @@ struct Task {
 
   std::vector<StepFields> steps;
   std::string setup;
-  Field shell, timeout, stall, kill_after, cache;
+  Field shell, timeout, stall, kill_after, cache, resume, spread;
   std::vector<std::pair<std::string, Field>> env;
   std::vector<Field> secrets, artifacts, rescue;
 

@@ -145,6 +145,8 @@ class TaskReader {
     task.stall = field("stall");
     task.kill_after = field("kill-after");
     task.cache = field("cache");
+    task.resume = field("resume");
+    task.spread = field("spread");
     task.secrets = fields("secrets");
     task.artifacts = fields("artifacts");
     task.rescue = fields("rescue");
@@ -230,7 +232,7 @@ class TaskReader {
     if (steps->items.empty()) throw InputError(steps->place, "`steps` must list at least one {name, run}");
     std::vector<StepFields> found;
     for (const Yaml& step : steps->items) {
-      step.check_keys("a step", {"name", "run"});
+      step.check_keys("a step", {"name", "run", "spread"});
       const Yaml* script = step.find("run");
       if (script == nullptr) throw InputError(step.place, "this step has nothing to run; add `run`");
       const Yaml* name = step.find("name");
@@ -238,6 +240,13 @@ class TaskReader {
       auto text = name != nullptr ? scope.text(*name, "a step's `name`")
                                   : expressions::Template::parse(fmt::format("step {}", found.size() + 1));
       found.push_back({{std::move(text), step.place}, read_script(*script, "run", own_.spec)});
+      const Yaml* spread = step.find("spread");
+      if (spread == nullptr || !spread->as_boolean("a step's `spread`")) continue;
+      if (std::ranges::any_of(found, &StepFields::spreads)) {
+        throw InputError(spread->place,
+                         "a second step has `spread: true`; mark only the last one that helpers are to run");
+      }
+      found.back().spreads = true;
     }
     return found;
   }
@@ -271,7 +280,7 @@ void check_task_keys(const Yaml& node, const std::string& what) {
   node.check_keys(
       what, {"over",    "matrix", "if",        "because", "run",           "steps",      "shell", "env",    "setup",
              "secrets", "needs",  "artifacts", "pool",    "share",         "estimate",   "cpus",  "memory", "gpus",
-             "timeout", "stall",  "rescue",    "retries", "allow-failure", "kill-after", "cache"});
+             "timeout", "stall",  "rescue",    "retries", "allow-failure", "kill-after", "cache", "resume", "spread"});
 }
 
 Task read_task(const TaskSource& source, std::shared_ptr<const Matrix> matrix, const Scope& defaults_scope) {

@@ -80,7 +80,10 @@ CacheUse read_cache_use(const std::string& text, const Place& place) {
 
 Work read_work(const Task& task, const FieldReader& reader) {
   Work work;
-  for (const StepFields& step : task.steps) work.steps.push_back({reader.text(step.name), step.run});
+  for (const StepFields& step : task.steps) {
+    work.steps.push_back({reader.text(step.name), step.run});
+    if (step.spreads) work.helped_steps = work.steps.size();
+  }
   work.setup = task.setup;
   work.shell = reader.text(task.shell);
   for (const auto& [name, field] : task.env) work.env.emplace_back(name, reader.text(field));
@@ -96,6 +99,15 @@ Work read_work(const Task& task, const FieldReader& reader) {
   work.kill_after = reader.duration(task.kill_after, "kill-after");
   work.rescue = reader.texts(task.rescue, take_any_text);
   work.cache = read_cache_use(reader.text(task.cache), task.cache.place);
+  work.resume = reader.integer(task.resume, "resume", 1, kMostLegs, 1);
+  work.spread = reader.integer(task.spread, "spread", 1, kMostSpread, 1);
+  if (work.cache == CacheUse::off && (work.resume > 1 || work.spread > 1)) {
+    if (!reader.text(task.cache).empty()) {
+      throw InputError(task.cache.place,
+                       "`resume` and `spread` work through the compile store; remove `cache: false`, or them");
+    }
+    work.cache = CacheUse::on;
+  }
   return work;
 }
 
@@ -131,7 +143,8 @@ Duration evaluate_estimate(const Task& task, const Json& context) {
 }
 
 std::vector<const Field*> work_fields(const Task& task) {
-  std::vector<const Field*> fields{&task.shell, &task.timeout, &task.stall, &task.kill_after, &task.cache};
+  std::vector<const Field*> fields{&task.shell, &task.timeout, &task.stall, &task.kill_after,
+                                   &task.cache, &task.resume,  &task.spread};
   for (const StepFields& step : task.steps) fields.push_back(&step.name);
   for (const auto& [name, field] : task.env) fields.push_back(&field);
   for (const auto* list : {&task.secrets, &task.artifacts, &task.rescue}) {

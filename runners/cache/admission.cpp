@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 namespace weft::cache {
 namespace {
@@ -15,8 +16,8 @@ constexpr int64_t kLargestGuess = 512 << 20;
 
 Admission::Admission(int cores, int64_t memory) : cores_(std::max(cores, 1)), memory_(memory) {}
 
-void Admission::ask(Id id, int64_t memory) {
-  commands_[id] = {.expected = memory > 0 ? memory : std::min(kLargestGuess, memory_ / 8)};
+void Admission::ask(Id id, int64_t memory, double seconds) {
+  commands_[id] = {.expected = memory > 0 ? memory : std::min(kLargestGuess, memory_ / 8), .seconds = seconds};
   admit();
 }
 
@@ -45,11 +46,17 @@ void Admission::admit() {
     running += command.admitted ? 1 : 0;
     kept += command.admitted ? std::max(command.expected, command.used) : command.used;
   }
+  if (running >= cores_) return;
+  std::vector<Command*> waiting;
   for (auto& [id, command] : commands_) {
+    if (!command.admitted) waiting.push_back(&command);
+  }
+  std::ranges::stable_sort(waiting, std::greater(), &Command::seconds);
+  for (Command* command : waiting) {
     if (running >= cores_) return;
-    const int64_t more = std::max<int64_t>(0, command.expected - command.used);
-    if (command.admitted || (running > 0 && kept + more > limit() / 100 * kAdmittedPercent)) continue;
-    command.admitted = true;
+    const int64_t more = std::max<int64_t>(0, command->expected - command->used);
+    if (running > 0 && kept + more > limit() / 100 * kAdmittedPercent) continue;
+    command->admitted = true;
     ++running;
     kept += more;
   }

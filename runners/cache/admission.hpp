@@ -20,8 +20,9 @@ class Admission {
 
   Admission(int cores, int64_t memory);
 
-  /// `memory` is what it took last time; 0 if that is not known.
-  void ask(Id id, int64_t memory);
+  /// With what it took last time; 0 if that is not known. Of those that wait, the longest starts first.
+  void ask(Id id, int64_t memory, double seconds = 0);
+  bool is_empty() const { return commands_.empty(); }
   bool is_admitted(Id id) const;
   bool is_waiting(Id id) const { return commands_.contains(id) && !is_admitted(id); }
   void leave(Id id);
@@ -35,6 +36,7 @@ class Admission {
  private:
   struct Command {
     int64_t expected = 0;
+    double seconds = 0;
     int64_t used = 0;
     bool admitted = false;
   };

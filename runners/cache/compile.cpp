@@ -40,12 +40,13 @@ void Compile::recall() {
     if (!other.empty()) before_ = room_.shelf.note(other);
   }
   expected_memory_ = before_ ? before_->memory : 0;
+  expected_seconds_ = before_ ? before_->seconds : 0;
 }
 
 launcher::Terms Compile::begin() {
   const std::lock_guard lock(mutex_);
   recall();
-  room_.floor.take_core(id_, expected_memory_);
+  room_.floor.take_core(id_, expected_memory_, expected_seconds_);
   began_ = std::chrono::system_clock::now();
   if (before_holds_) {
     now_.files = before_->files;
@@ -85,10 +86,29 @@ std::optional<std::string> Compile::get(const std::string& key) {
   while (status == Store::Status::claimed_by_another) status = wait_for_holder(key, found);
   if (status == Store::Status::missing) {
     set_claim(key);
+    if (room_.is_too_late_for(expected_seconds_)) wait_for_next_leg();
     return std::nullopt;
   }
   fetched_ = {found.seconds, found.memory};
   return std::move(found.bytes);
+}
+
+// The leg's end kills it. Meanwhile its core goes to a compile that there is still time for.
+void Compile::wait_for_next_leg() {
+  set_claim("");
+  room_.floor.give_back_core(id_);
+  waits_for_next_leg_ = true;
+  while (room_.floor.pause(id_, Duration(200)) && !concluded_) continue;
+}
+
+bool Compile::is_compiling() {
+  const std::lock_guard lock(claim_mutex_);
+  return !claim_.empty();
+}
+
+std::string Compile::description() const {
+  if (request_.source.empty()) return "the link of " + quote(fs::path(request_.output).filename().string());
+  return "the compile of " + quote(fs::path(request_.source).filename().string());
 }
 
 // The claim is taken only with a core in hand, so whoever can start first does the work.
@@ -105,7 +125,7 @@ Store::Status Compile::wait_for_holder(const std::string& key, Compiled& found) 
   }
   waits_for_another_ = false;
   if (present && status == Store::Status::missing) {
-    room_.floor.take_core(id_, expected_memory_);
+    room_.floor.take_core(id_, expected_memory_, expected_seconds_);
     status = room_.shelf.fetch(key, id_, found);
   }
   waited_ += Floor::Clock::now() - start;
@@ -124,10 +144,11 @@ void Compile::put(const std::string& key, std::string bytes) {
   }
 }
 
-void Compile::write_note(const launcher::Result& result, int64_t memory) {
+void Compile::write_note(const launcher::Result& result, const Compiled& cost) {
   if (!result.files.empty()) now_.files = result.files;
   now_.nvcc_digest = result.nvcc_digest;
-  now_.memory = memory;
+  now_.memory = cost.memory;
+  now_.seconds = cost.seconds;
   has_new_note_ = !now_.files.empty() && room_.files.describe(now_, request_, began_);
   // The object may be of other text than its key.
   if (!has_new_note_) made_.reset();
@@ -145,7 +166,7 @@ launcher::Verdict Compile::conclude(const launcher::Result& result) {
     fetched_.reset();
     expected_memory_ = std::max(expected_memory_ + expected_memory_ / 2, 2 * memory);
     room_.floor.give_back_core(id_);
-    room_.floor.take_core(id_, expected_memory_);
+    room_.floor.take_core(id_, expected_memory_, expected_seconds_);
     concluded_ = false;
     return {.again = true};
   }
@@ -157,17 +178,17 @@ launcher::Verdict Compile::conclude(const launcher::Result& result) {
   } else if (made_) {
     made_->second.seconds = seconds;
     made_->second.memory = memory;
-    write_note(result, memory);
+    write_note(result, made_->second);
     const Miss miss = has_new_note_ ? explain_miss(before_, now_) : Miss{"uncacheable", "a file changed meanwhile"};
     verdict.cache = "miss";
     verdict.miss_reason = miss.reason;
     verdict.miss_detail = miss.detail;
   } else if (fetched_) {
-    if (has_new_note_ || !before_holds_) write_note(result, fetched_->memory);
+    if (has_new_note_ || !before_holds_) write_note(result, *fetched_);
     verdict.cache = "hit";
     verdict.seconds_saved = std::max(0.0, fetched_->seconds - seconds);
   } else {
-    now_ = {.memory = memory};
+    now_ = {.memory = memory, .seconds = seconds};
     has_new_note_ = true;
     if (!request_.source.empty()) {
       verdict.miss_reason = "uncacheable";

@@ -21,6 +21,8 @@ class Compile {
     SourceFiles& files;
     const supervisor::Secrets& secrets;
     std::string job_name;
+    /// Whether a compile of so many seconds is better left to the next leg.
+    std::function<bool(double seconds)> is_too_late_for;
   };
 
   Compile(const Room& room, Floor::Id id, launcher::Request request);
@@ -38,12 +40,17 @@ class Compile {
   /// Unless its processes have been idle since then.
   void renew_claim(Floor::Clock::time_point since);
   bool waits_for_another() const { return waits_for_another_; }
+  bool waits_for_next_leg() const { return waits_for_next_leg_; }
+  bool is_compiling();
+  /// Such as "the compile of 'a.cu'".
+  std::string description() const;
 
  private:
   void recall();
   Store::Status wait_for_holder(const std::string& key, Compiled& found);
+  void wait_for_next_leg();
   void set_claim(const std::string& key);
-  void write_note(const launcher::Result& result, int64_t memory);
+  void write_note(const launcher::Result& result, const Compiled& cost);
   std::string place_name() const;
 
   const Room& room_;
@@ -57,6 +64,7 @@ class Compile {
   std::optional<Note> before_;
   bool before_holds_ = false;
   int64_t expected_memory_ = 0;
+  double expected_seconds_ = 0;
   std::chrono::system_clock::time_point began_;
   std::chrono::duration<double> waited_{0};
   std::optional<Compiled> fetched_;
@@ -67,6 +75,7 @@ class Compile {
   std::string claim_;
   std::atomic<bool> concluded_ = false;
   std::atomic<bool> waits_for_another_ = false;
+  std::atomic<bool> waits_for_next_leg_ = false;
 };
 
 }  // namespace weft::cache

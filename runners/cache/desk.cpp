@@ -66,6 +66,11 @@ class Desk::State {
     return counts;
   }
 
+  std::string unfinished() {
+    const std::lock_guard lock(mutex_);
+    return unfinished_.empty() ? "" : unfinished_.begin()->second;
+  }
+
   Values variables;
 
  private:
@@ -73,7 +78,9 @@ class Desk::State {
   void add_parallelism() {
     was_through_weft_ = shelf_.word(settings_.job_name) == kAllThroughWeft;
     const int cores = settings_.cores;
-    const std::string count = std::to_string(was_through_weft_ ? std::max(cores, std::min(4 * cores, 256)) : cores);
+    const bool widens = was_through_weft_ || settings_.runners > 1;
+    const int widest = std::max(cores, std::min(4 * cores * settings_.runners, 256));
+    const std::string count = std::to_string(widens ? widest : cores);
     for (const char* name : {"WEFT_PARALLEL", "CMAKE_BUILD_PARALLEL_LEVEL", "MAX_JOBS"}) {
       if (find_value(settings_.variables, name) == nullptr) variables.emplace_back(name, count);
     }
@@ -94,6 +101,7 @@ class Desk::State {
       converse(connection, *compile, *id, directory);
     } catch (const std::exception&) {
       floor_.give_back_core(*id);  // its launcher has died
+      note_failure(*id, *compile);
     }
     floor_.depart(*id);
     compile->publish();
@@ -109,11 +117,41 @@ class Desk::State {
     connection.send(launcher::pack(terms));
     launcher::Verdict verdict;
     do {
-      verdict = compile.conclude(launcher::unpack<launcher::Result>(connection.receive()));
+      const auto result = launcher::unpack<launcher::Result>(connection.receive());
+      if (result.exit_code != 0) note_failure(id, compile);
+      verdict = compile.conclude(result);
       if (verdict.miss_reason == "header") verdict.miss_detail = header_name(directory, verdict.miss_detail);
       count(verdict);
       connection.send(launcher::pack(verdict));
     } while (verdict.again);
+  }
+
+  void note_failure(Floor::Id id, const Compile& compile) {
+    if (!settings_.deadline || Floor::Clock::now() < *settings_.deadline) return;
+    const std::lock_guard lock(mutex_);
+    unfinished_[id] = compile.description();
+  }
+
+  // A leg that has finished nothing tries anyway: the time may be that of a slower runner.
+  bool is_too_late_for(double seconds) {
+    if (!settings_.has_next_leg || !settings_.deadline || seconds <= 0) return false;
+    const std::lock_guard lock(mutex_);
+    return counts_.compiled > 0 && Floor::Clock::now() + from_seconds(seconds) > *settings_.deadline;
+  }
+
+  // With the lock, at each renewal.
+  bool has_nothing_left() {
+    const auto any = [&](auto is_so) {
+      return std::ranges::any_of(compiles_, [&](const auto& entry) { return std::invoke(is_so, *entry.second); });
+    };
+    const auto now = Floor::Clock::now();
+    const bool began = counts_.compiled + counts_.fetched > 0 || any(&Compile::waits_for_another);
+    const int64_t done = counts_.compiled + counts_.fetched;
+    if (!began || done != std::exchange(done_at_last_look_, done) || any(&Compile::is_compiling)) busy_at_ = now;
+    if (settings_.idle_limit && now - busy_at_ > *settings_.idle_limit) return true;
+    // Twice in a row, since a build tool takes a moment from one command to the next.
+    const bool only_waits = any(&Compile::waits_for_next_leg) && !any(&Compile::waits_for_another) && floor_.is_idle();
+    return std::exchange(only_waited_, only_waits) && only_waits && now != busy_at_;
   }
 
   void count(const launcher::Verdict& verdict) {
@@ -167,7 +205,9 @@ class Desk::State {
     std::unique_lock lock(mutex_);
     while (!changed_.wait_for(lock, stop, settings_.renew_claims_every, [&] { return stop.stop_requested(); })) {
       const auto compiles = compiles_;
+      const bool nothing_left = has_nothing_left();
       lock.unlock();
+      if (nothing_left) settings_.on_nothing_left();
       for (const auto& [id, compile] : compiles) compile->renew_claim(Floor::Clock::now() - settings_.patience);
       lock.lock();
     }
@@ -179,13 +219,22 @@ class Desk::State {
   Shelf shelf_;
   Floor floor_;
   SourceFiles files_;
-  const Compile::Room room_{shelf_, floor_, files_, secrets_, settings_.job_name};
+  const Compile::Room room_{shelf_,
+                            floor_,
+                            files_,
+                            secrets_,
+                            settings_.job_name,
+                            [this](double seconds) { return is_too_late_for(seconds); }};
   bool was_through_weft_ = false;
 
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::map<Floor::Id, std::shared_ptr<Compile>> compiles_;
   CompileCounts counts_;
+  std::map<Floor::Id, std::string> unfinished_;
+  Floor::Clock::time_point busy_at_ = Floor::Clock::now();
+  int64_t done_at_last_look_ = 0;
+  bool only_waited_ = false;
 
   // Last, since their threads use the rest.
   LoopbackServer ccaches_{[this](Connection& connection) { serve_ccache(connection); }};
@@ -203,6 +252,8 @@ Desk::Desk(Store& store, Settings settings) {
 Desk::~Desk() = default;
 
 const Values& Desk::variables() const { return state_->variables; }
+
+std::string Desk::unfinished() const { return state_->unfinished(); }
 
 bool Desk::waits_for_another() const { return state_->waits_for_another(); }
 

@@ -27,7 +27,14 @@ class Desk {
     Duration renew_claims_every{5000};
     /// A compile that uses no processor for this long lets its claim lapse.
     Duration patience{60'000};
-    /// Called on any thread.
+    int runners = 1;  ///< that work on the job at once
+    /// When the job will be ended. With `has_next_leg`, no compile starts that is known not to end before.
+    std::optional<std::chrono::steady_clock::time_point> deadline;
+    bool has_next_leg = false;
+    /// For a helper: how long it may go without compiling, once it has begun.
+    std::optional<Duration> idle_limit;
+    /// Both are called on any thread. The first says that this session can do no more for the job.
+    std::function<void()> on_nothing_left;
     std::function<void(const std::string&)> warn;
   };
 
@@ -42,6 +49,8 @@ class Desk {
 
   /// Once the job has ended. Waits until what it made is stored, for at most `longest`.
   CompileCounts finish(const std::stop_token& stop, Duration longest);
+  /// After `finish`: the oldest compile or link that the deadline ended; empty if there was none.
+  std::string unfinished() const;
 
  private:
   class State;

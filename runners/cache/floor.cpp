@@ -71,10 +71,10 @@ std::optional<Floor::Id> Floor::arrive(int64_t launcher) {
   return last_id_;
 }
 
-void Floor::take_core(Id id, int64_t memory) {
+void Floor::take_core(Id id, int64_t memory, double seconds) {
   std::unique_lock lock(mutex_);
   if (!commands_.contains(id)) return;
-  admission_.ask(id, memory);
+  admission_.ask(id, memory, seconds);
   changed_.notify_all();
   changed_.wait(lock, [&] { return !commands_.contains(id) || !admission_.is_waiting(id); });
   if (commands_.contains(id)) commands_[id].worked_at = Clock::now();
@@ -108,6 +108,11 @@ bool Floor::pause(Id id, Duration duration) {
 bool Floor::has_worked(Id id, Clock::time_point since) {
   const std::lock_guard lock(mutex_);
   return commands_.contains(id) && commands_[id].worked_at >= since;
+}
+
+bool Floor::is_idle() {
+  const std::lock_guard lock(mutex_);
+  return admission_.is_empty();
 }
 
 bool Floor::was_bypassed() {

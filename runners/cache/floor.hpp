@@ -29,7 +29,7 @@ class Floor {
   /// Nothing for a launcher below another's command, which must not wait for the core that its parent holds.
   std::optional<Id> arrive(int64_t launcher);
   /// Returns once it may run, or has finished or departed.
-  void take_core(Id id, int64_t memory);
+  void take_core(Id id, int64_t memory, double seconds);
   void give_back_core(Id id);
   /// Gives back the core, and starts its measurements anew.
   Usage finish(Id id);
@@ -39,6 +39,8 @@ class Floor {
   bool pause(Id id, Duration duration);
   /// Whether its processes have used the processor since then.
   bool has_worked(Id id, Clock::time_point since);
+  /// Whether no command has a core, or waits for one.
+  bool is_idle();
   /// Whether a compiler was seen that did not come through weft.
   bool was_bypassed();
 

@@ -15,6 +15,7 @@ using launcher::Words;
 /// shortcut past the preprocessor may be taken, and what has changed.
 struct Note {
   int64_t memory = 0;
+  double seconds = 0;
 
   // The rest is empty for a link, and for a compile that cannot be stored.
   std::string compiler_version;
@@ -31,8 +32,8 @@ struct Note {
   std::string manifest;
 };
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Note, memory, compiler_version, compiler_digest, flags, files, file_digests, rivals,
-                                   clock_reader, nvcc_digest, manifest_key, manifest)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Note, memory, seconds, compiler_version, compiler_digest, flags, files, file_digests,
+                                   rivals, clock_reader, nvcc_digest, manifest_key, manifest)
 
 struct Miss {
   std::string reason;  ///< new, source, header, flag, compiler or evicted

@@ -76,7 +76,7 @@ std::optional<Note> Shelf::note(const std::string& name) {
 }
 
 void Shelf::put_note(const std::string& name, const Note& note) {
-  guarded([&] { store_.put(key_of("note", name), compressed(launcher::pack(note))); });
+  guarded([&] { store_.put(key_of("note", name), compressed(launcher::pack(note)), false); });
 }
 
 std::string Shelf::word(const std::string& name) {
@@ -86,7 +86,7 @@ std::string Shelf::word(const std::string& name) {
 }
 
 void Shelf::put_word(const std::string& name, const std::string& word) {
-  guarded([&] { store_.put(key_of("word", name), word); });
+  guarded([&] { store_.put(key_of("word", name), word, false); });
 }
 
 // A result is "MILLISECONDS BYTES_OF_MEMORY\n", then ccache's bytes.
@@ -111,7 +111,7 @@ bool Shelf::put(const std::string& key, const Compiled& compiled) {
   bool stored = false;
   if (bytes_on_their_way_.fetch_add(size) < kMostBytesOnTheirWay) {
     const std::string costs = fmt::format("{} {}\n", from_seconds(compiled.seconds).count(), compiled.memory);
-    guarded([&] { stored = store_.put(key_of("result", key), costs + compiled.bytes); });
+    guarded([&] { stored = store_.put(key_of("result", key), costs + compiled.bytes, true); });
   }
   bytes_on_their_way_ -= size;
   return stored;

@@ -25,8 +25,8 @@ class Store {
 
   /// Where it is missing, `holder` has claimed it: others are told so until it is put, released or left unrenewed.
   virtual Answer fetch(const std::string& key, Holder holder) = 0;
-  /// False where it is too large for any store of this kind.
-  virtual bool put(const std::string& key, std::string_view bytes) = 0;
+  /// False where it is too large for any store of this kind. `is_result` tells a compile from what is noted of it.
+  virtual bool put(const std::string& key, std::string_view bytes, bool is_result) = 0;
   virtual void renew(const std::string& key, Holder holder) = 0;
   virtual void release(const std::string& key, Holder holder) = 0;
   /// Makes the calls in progress, and all later ones, throw.

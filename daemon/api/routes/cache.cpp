@@ -19,7 +19,9 @@ CacheCall read_cache_call(Services& services, const Call& call) {
   if (post.attempt.job == 0 || post.attempt.job != call.id("job") || post.attempt.attempt != call.id("attempt"))
     throw ApiError(410, fmt::format("session {} does not carry that attempt", call.caller.session));
   const int64_t number = call.query_integer("holder", 0, 0, INT64_MAX);
-  const std::string holder = number == 0 ? "" : fmt::format("{}/{}/{}", post.attempt.job, post.attempt.attempt, number);
+  const std::string holder =
+      number == 0 ? ""
+                  : fmt::format("{}/{}/{}/{}", call.caller.session, post.attempt.job, post.attempt.attempt, number);
   // An agent renews its claims as often as it beats.
   return {services.cache_access.scope_for(post), call.part("key"), {holder, 4 * post.heartbeat}};
 }
@@ -36,6 +38,7 @@ Response get_compile(Services& services, const Call& call) {
 Response put_compile(Services& services, const Call& call) {
   const CacheCall asked = read_cache_call(services, call);
   services.cache.put(asked.scope, asked.key, call.request.body, call.query("sha256").value_or(""));
+  if (call.query("result") == "1") services.engine.roster().count_stored_compile(call.id("job"), call.caller.session);
   return {204};
 }
 

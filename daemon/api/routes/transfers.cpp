@@ -15,10 +15,13 @@
 namespace weft::daemon {
 namespace {
 
+AttemptKey attempt_in_path(const Call& call) {
+  return {call.id("job"), static_cast<int>(std::clamp<int64_t>(call.id("attempt"), 0, INT32_MAX))};
+}
+
 AttemptKey attempt_in_hand(Services& services, const Call& call) {
-  const AttemptKey key{call.id("job"), static_cast<int>(std::clamp<int64_t>(call.id("attempt"), 0, INT32_MAX))};
-  services.agents.require_carried(call.caller, key);
-  return key;
+  services.agents.require_carried(call.caller, attempt_in_path(call));
+  return attempt_in_path(call);
 }
 
 Response put_job_log(Services& services, const Call& call) {
@@ -84,7 +87,7 @@ Response get_previous_build(Services& services, const Call& call) {
 
 Response list_inputs(Services& services, const Call& call) {
   constexpr size_t kEntriesInPage = 2000;
-  attempt_in_hand(services, call);
+  services.agents.require_working_on(call.caller, attempt_in_path(call));
   const int64_t after = call.query_integer("after", 0, 0, INT64_MAX);
   Json inputs = Json::array();
   size_t entries = 0;
@@ -102,7 +105,7 @@ Response list_inputs(Services& services, const Call& call) {
 }
 
 Response get_input(Services& services, const Call& call) {
-  const AttemptKey own = attempt_in_hand(services, call);
+  const AttemptKey own = services.agents.require_working_on(call.caller, attempt_in_path(call)).attempt;
   const AttemptKey need{call.id("need"), static_cast<int>(call.id("number"))};
   const Inputs::File file = services.inputs.open(own.job, need, call.query("path").value_or(""));
   Response response;

@@ -26,7 +26,7 @@ Json point_view(const TrendPoint& point, const PoolConfig* pool) {
                      {"seconds", point.seconds},
                      {"queue_seconds", point.queue_seconds},
                      {"bytes", or_null(point.bytes)},
-                     {"price", or_null(price_of(point.leased_seconds, pool))}});
+                     {"price", or_null(price_of(point.paid_seconds, pool))}});
   return view;
 }
 

@@ -9,7 +9,7 @@ void add_members(Json& object, std::initializer_list<Member> members) {
 
 Json object_of(std::initializer_list<Member> members) {
   // Growing copies every member, so there is room for those that are added later.
-  constexpr size_t kSpare = 20;
+  constexpr size_t kSpare = 26;
   Json object = Json::object();
   object.get_ref<Json::object_t&>().reserve(members.size() + kSpare);
   add_members(object, members);

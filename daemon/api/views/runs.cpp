@@ -29,6 +29,8 @@ void add_outcome(Json& view, const AttemptOutcome& outcome, std::optional<Time> 
                      {"setup_seconds", or_null(outcome.setup_seconds)},
                      {"cpu_seconds", or_null(outcome.cpu_seconds)},
                      {"peak_memory_bytes", or_null(outcome.peak_memory_bytes)},
+                     {"legs", started_at ? outcome.legs : 0},
+                     {"helpers", outcome.helpers},
                      {"compiles", outcome.compiles ? compile_counts_to_json(*outcome.compiles) : Json()}});
 }
 
@@ -49,7 +51,9 @@ Json carried_view(const CarriedAttempt& attempt) {
           {"started_at", shown(attempt.started_at)},
           {"ended_at", shown(attempt.ended_at)},
           {"setup_seconds", or_null(attempt.setup_seconds)},
-          {"session", attempt.session}};
+          {"session", attempt.session},
+          {"leg", attempt.leg},
+          {"helper", attempt.helper}};
 }
 
 }  // namespace
@@ -136,6 +140,7 @@ Json session_view(const Session& session, const PoolConfig* pool, const std::vec
           {"state", to_string(session.phase)},
           {"url", shown(session.url)},
           {"runner", runner_to_json(session.runner)},
+          {"helps", unless_zero(session.helps)},
           {"lost", session.lost},
           {"reason", shown(session.reason)},
           {"created_at", shown(session.created_at)},

@@ -115,9 +115,12 @@ export interface SessionAttempt {
   started_at: string;
   ended_at: string | null;
   setup_seconds: number | null;
+  leg?: number;
+  helper?: boolean;
 }
 
 export interface Session {
+  helps?: number | null;
   id: number;
   pool: string;
   state: "starting" | "running" | "closing" | "ended";

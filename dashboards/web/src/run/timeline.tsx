@@ -51,6 +51,11 @@ function span(kind: string, name: string, from: number, to: number, frame: Frame
   return <span class={`span ${kind}`} style={place(from, to, frame)} title={`${name}: ${duration(to - from)}`} />;
 }
 
+function nameOf({ name, helper, leg = 1 }: SessionAttempt): string {
+  if (helper) return `${name} (helper)`;
+  return leg > 1 ? `${name} (leg ${leg})` : name;
+}
+
 /** Elements for a session's track. A component for each of thousands would take as long again. */
 function attemptSpans(attempt: SessionAttempt, frame: Frame) {
   const start = frame.at(attempt.started_at);
@@ -68,7 +73,7 @@ function attemptSpans(attempt: SessionAttempt, frame: Frame) {
     left !== null && `about ${duration(left)} left`,
     critical && "on the critical path",
   ];
-  const label = `${attempt.name}: ${facts.filter(Boolean).join(", ")}`;
+  const label = `${nameOf(attempt)}: ${facts.filter(Boolean).join(", ")}`;
   const bar = (
     <a
       key={`${attempt.job}/${attempt.number}`}
@@ -81,7 +86,7 @@ function attemptSpans(attempt: SessionAttempt, frame: Frame) {
       {plain ? undefined : (
         <>
           <Icon name={attempt.state} />
-          {share >= LEAST_NAMED && <span>{attempt.name}</span>}
+          {share >= LEAST_NAMED && <span>{nameOf(attempt)}</span>}
         </>
       )}
     </a>
@@ -101,7 +106,7 @@ function SessionRow({ session, frame }: { session: Session; frame: Frame }) {
   const working = frame.at(session.attempts[0]?.started_at ?? session.ended_at);
   const used = Math.max(0, frame.at(session.ended_at) - started);
   const [first, ...others] = session.attempts;
-  const name = first ? first.name + (others.length > 0 ? ` +${others.length}` : "") : `session ${session.id}`;
+  const name = first ? nameOf(first) + (others.length > 0 ? ` +${others.length}` : "") : `session ${session.id}`;
   const marked = session.id === frame.marked;
   const row = useRef<HTMLLIElement>(null);
   useEffect(() => {
@@ -109,7 +114,7 @@ function SessionRow({ session, frame }: { session: Session; frame: Frame }) {
   }, [marked]);
   return (
     <li ref={row} class="lane" aria-current={marked || undefined}>
-      <span class="lane-name" title={`${name} (session ${session.id}, ${session.state})`}>
+      <span class="lane-name" title={`${name} (session ${session.id}, ${session.reason ?? session.state})`}>
         {isWebAddress(url) ? (
           <a href={url} rel="noreferrer">
             {name}
@@ -252,8 +257,8 @@ function PathSummary({ path, now }: { path: SessionAttempt[]; now: number }) {
         {path.map(
           (attempt) =>
             named.has(attempt) && (
-              <li key={`${attempt.job}/${attempt.number}`}>
-                <a href={`#/jobs/${attempt.job}?attempt=${attempt.number}`}>{attempt.name}</a>{" "}
+              <li key={`${attempt.job}/${attempt.number}/${attempt.leg ?? 1}`}>
+                <a href={`#/jobs/${attempt.job}?attempt=${attempt.number}`}>{nameOf(attempt)}</a>{" "}
                 {attempt.number > 1 && `(attempt ${attempt.number}) `}
                 {duration(seconds(attempt))}
               </li>
