@@ -62,6 +62,20 @@ def test_a_session_carries_its_jobs_and_their_exact_bytes(rig, start_daemon):
     assert [session["lost"] for session in daemon.sessions(run)] == [False]
 
 
+def test_a_job_goes_on_in_a_new_session_after_the_cap(rig, start_daemon, tmp_path):
+    script = f"""
+        echo 'int main(void) {{ return 0; }}' > main.c; gcc -c main.c
+        [ -e {tmp_path}/first-leg ] || {{ touch {tmp_path}/first-leg; sleep 600; }}
+        """
+    daemon = serve(start_daemon, rig, cap="12s")
+    task = {"resume": 2, "run": script, "env": {"XDG_CACHE_HOME": str(tmp_path)}}
+    run = daemon.wait(submit(daemon, {"build": task}))
+
+    job = run["jobs"][0]
+    assert (job["state"], job["legs"], job["compiles"]["compiled"], job["compiles"]["fetched"]) == ("passed", 2, 1, 1)
+    wait_for_no_runners(daemon, run, rig)
+
+
 def test_a_runner_outlives_the_daemon_and_ends_with_its_run(rig, start_daemon, tmp_path):
     daemon = serve(start_daemon, rig, sessions=1)
     job = {"run": f"echo began >> {tmp_path}/starts; sleep 600"}

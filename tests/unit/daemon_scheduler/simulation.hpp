@@ -34,6 +34,8 @@ struct Outcome {
   Duration longest_first_wait{0};  ///< from a run's submission to its first job
   Duration simulated{0};
   int restarts = 0;
+  int64_t further_legs = 0;
+  int64_t helpers = 0;
   std::vector<std::string> trace;
 };
 
@@ -89,10 +91,11 @@ class World {
   void submit() {
     matrix::Plan plan;
     const auto work = std::make_shared<Work>();
+    const auto long_work = std::make_shared<Work>(Work{.cache = CacheUse::on, .resume = 3, .spread = 3});
     const auto rules = std::make_shared<matrix::JobRules>(matrix::JobRules{{"cloud"}});
     for (uint32_t index = 0; std::cmp_less(index, shape_.jobs_each); ++index) {
       plan.jobs.push_back({.name = std::to_string(index),
-                           .work = work,
+                           .work = index % 20 == 7 ? long_work : work,
                            .rules = rules,
                            .pool = "cloud",
                            .share = "all",
@@ -149,8 +152,12 @@ class World {
     const Duration takes = between(estimate / 2, std::min<Duration>(estimate * 3 / 2, kLongestJob));
     if (chance(0.005)) return after(std::min(takes, left) / 2, [this, id] { leave(id); });
     protocol::Report report{.job = next.job->job, .attempt = next.job->attempt, .state = State::failed};
-    if (takes > left) {
+    outcome_.helpers += next.job->leg.helper ? 1 : 0;
+    outcome_.further_legs += next.job->leg.number > 1 && !next.job->leg.helper ? 1 : 0;
+    require(next.job->leg.number <= next.job->work.resume, "a job took more legs than it may");
+    if (takes > left || (next.job->work.resume > 1 && chance(0.5))) {
       report.cause = Cause::session_cap;
+      report.goes_on = true;
     } else if (chance(0.01)) {
       report.cause = Cause::out_of_memory;
     } else if (chance(0.03)) {

@@ -15,6 +15,7 @@ TEST_CASE("under seeded faults no limit is passed, no run starves and every job 
     REQUIRE(outcome.violations.empty());
     CHECK(outcome.ended_runs == 10);
     CHECK(outcome.most_open == 20);
+    CHECK((outcome.further_legs > 0 && outcome.helpers > 0));
     // Served in order of arrival, the last run would wait about a day.
     CHECK(outcome.longest_first_wait < kLongestJob + 10min);
     for (const auto& [cause, count] : outcome.causes) causes[cause] += count;
