@@ -27,12 +27,14 @@ function lastEndedBy(steps: Step[] = [], time: number, taken: Set<Step>): Step |
  * end made room in the pool.
  */
 export function criticalPath(sessions: Session[], needs: Needs, now: number): SessionAttempt[] {
-  const steps = sessions.filter((session) => !session.helps).flatMap((session) =>
-    session.attempts.map((attempt): Step => {
-      const end = attempt.ended_at === null ? now : Date.parse(attempt.ended_at);
-      return { attempt, session, start: Date.parse(attempt.started_at), end };
-    }),
-  );
+  const steps = sessions
+    .filter((session) => !session.helps)
+    .flatMap((session) =>
+      session.attempts.map((attempt): Step => {
+        const end = attempt.ended_at === null ? now : Date.parse(attempt.ended_at);
+        return { attempt, session, start: Date.parse(attempt.started_at), end };
+      }),
+    );
   steps.sort((a, b) => a.end - b.end);
   const ofJob = groupBy(steps, (step) => step.attempt.job);
   const ofSession = groupBy(steps, (step) => step.session);
