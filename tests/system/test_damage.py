@@ -20,9 +20,10 @@ KEEPER = {"run": f'{LONG}; seq 1000 > "$WEFT_JOB_DIR/out"', "artifacts": ["out"]
 
 
 def assert_log_is_known_damaged(daemon, job, whole):
-    done = daemon.weft("logs", job["id"], code=None, timeout=60)
-    assert done.returncode != 0 and (b"damaged" in done.stderr or b"missing" in done.stderr)
-    assert whole.startswith(done.stdout)
+    for options in [], ["--follow"]:
+        done = daemon.weft("logs", job["id"], *options, code=None, timeout=60)
+        assert done.returncode != 0 and (b"damaged" in done.stderr or b"missing" in done.stderr)
+        assert whole.startswith(done.stdout)
 
 
 @pytest.mark.parametrize("restarted", [False, True])

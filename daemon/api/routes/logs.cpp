@@ -78,8 +78,9 @@ Response describe_log(const NamedLog& log, const LogPiece& first) {
 }
 
 Response get_log(Services& services, Call& call) {
-  const bool follow = asks_to_follow(call);
-  const NamedLog log = name_log(services, call, follow || call.query("wait"));
+  const NamedLog log = name_log(services, call, asks_to_follow(call) || call.query("wait"));
+  // The rest of a cut log will never come, and a follower would ask for it without end.
+  const bool follow = asks_to_follow(call) && !(log.files.ended && log.missing() > 0);
   const int64_t size = log.extent.size;
   const auto& gap = log.extent.gap;
   const auto range = follow ? std::nullopt : parse_range(call.header("range").value_or(""), size);
