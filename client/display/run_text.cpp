@@ -206,6 +206,9 @@ void print_outcome(const Console& console, const Json& run) {
   if (state == State::passed && member_or(run.at("counts"), "failed", 0) > 0) {
     console.line("Every job that failed is allowed to");
   }
+  if (std::ranges::any_of(run.at("jobs"), [](const Json& job) { return member_or(job, "other_code", false); })) {
+    console.line("Some jobs ran on other code than the run's, so it cannot pass the gate; start a new run");
+  }
   if (member_or(run, "partial", false)) console.line("--where left jobs out, so this run cannot pass the gate");
   if (state == State::held) console.line(fmt::format("Release it with `weft approve {}`", id));
   if (has_ended(state) && state != State::passed && !run.at("jobs").empty()) {

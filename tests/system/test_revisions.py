@@ -41,7 +41,7 @@ def test_a_rerun_after_a_fix_is_marked_and_fails_the_gate(daemon, committed):
     (daemon.source / "file").write_text("fixed")
     if committed:
         commit_files(daemon.source, {})
-    assert b"start a new run" in daemon.weft("rerun", run["id"]).stdout
+    assert b"cannot pass the gate; start a new run" in daemon.weft("rerun", run["id"]).stdout
 
     job = daemon.job(run, "t")
     assert [(one["state"], one["other_code"]) for one in job["attempts"]] == [("failed", False), ("passed", True)]
