@@ -23,8 +23,8 @@ std::string ArtifactFiles::damage(AttemptKey key, const Artifact& artifact, Dept
   try {
     const auto size = static_cast<int64_t>(fs::file_size(path));
     if (size != artifact.size) return fmt::format("has {} bytes, and should have {}", size, artifact.size);
-    if (depth == Depth::digest && digests_.of(path) != artifact.sha256) return "does not have its digest";
-    return "";
+    const std::string hex = depth == Depth::digest ? digests_.of(path) : digests_.known(path).value_or(artifact.sha256);
+    return hex == artifact.sha256 ? "" : "does not have its digest";
   } catch (const std::system_error& error) {
     // Having no descriptor to look with says nothing about the file.
     if (error.code() == std::errc::too_many_files_open) throw;

@@ -15,7 +15,7 @@ class ArtifactFiles {
   fs::path folder_of(AttemptKey key) const;
   fs::path file(AttemptKey key, const std::string& path) const;
 
-  /// By size alone, or by digest too, which may have to read the file.
+  /// By its size and what an earlier reading found, or by its digest, which may have to read the file.
   enum class Depth { size, digest };
   /// What is wrong with it, such as "is missing"; empty for a whole one.
   std::string damage(AttemptKey key, const Artifact& artifact, Depth depth);

@@ -23,13 +23,17 @@ void FileDigests::keep(const fs::path& path, Known known) {
 
 void FileDigests::remember(const fs::path& path, std::string hex) { keep(path, {version_of(path), std::move(hex)}); }
 
-std::string FileDigests::of(const fs::path& path) {
+std::optional<std::string> FileDigests::known(const fs::path& path) {
   const Version version = version_of(path);
-  {
-    const std::lock_guard lock(mutex_);
-    const auto found = known_.find(path);
-    if (found != known_.end() && found->second.version == version) return found->second.hex;
-  }
+  const std::lock_guard lock(mutex_);
+  const auto found = known_.find(path);
+  if (found == known_.end() || found->second.version != version) return std::nullopt;
+  return found->second.hex;
+}
+
+std::string FileDigests::of(const fs::path& path) {
+  if (auto hex = known(path)) return *std::move(hex);
+  const Version version = version_of(path);
   constexpr int64_t kPiece = 256 << 10;
   const OpenFile file(path, OpenFile::Mode::read);
   Sha256 digest;

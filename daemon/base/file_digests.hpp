@@ -14,6 +14,8 @@ class FileDigests {
  public:
   /// Throws std::system_error where the file cannot be read.
   std::string of(const fs::path& path);
+  /// The same, but reads nothing: unset unless it has been read since it last changed.
+  std::optional<std::string> known(const fs::path& path);
   /// For a file whose bytes were digested as they were written.
   void remember(const fs::path& path, std::string hex);
 

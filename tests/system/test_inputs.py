@@ -67,5 +67,4 @@ def test_a_damaged_input_fails_its_job_at_once_and_is_named(daemon, damage):
     daemon.get(f"/jobs/{build['id']}/artifacts/out", status=409)
     assert b"'out'" in daemon.weft("artifacts", build["id"], "-o", "got", code=None, timeout=30).stderr
     assert not (daemon.source / "got/out").exists()
-    # Only a digest tells a changed file, and a rerun looks at sizes.
-    daemon.weft("rerun", run["id"], *(["--job", "build"] if damage == "changed" else []))
+    daemon.weft("rerun", run["id"])
