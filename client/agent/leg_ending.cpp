@@ -20,7 +20,8 @@ void judge_leg(const protocol::Assignment& job, const std::string& unfinished, p
           "`resume` carries only compiles over. See that they go through weft, and that the runner has ccache.";
       return;
     }
-    report.evidence = fmt::format("leg {} finished no new compile: {} does not fit in one session", leg.number, what);
+    report.evidence = fmt::format(
+        "leg {} finished no new compile: {} does not fit after what the script does before it", leg.number, what);
     report.advice = "Another leg would end at the same place. Split that part off, or list a pool with a longer cap.";
   } else if (leg.number >= job.work.resume) {
     report.evidence = fmt::format("the last of its {} met the cap, with {} done", counted(job.work.resume, "leg"),
@@ -28,8 +29,8 @@ void judge_leg(const protocol::Assignment& job, const std::string& unfinished, p
     report.advice = "Raise `resume`, or add `spread`. What was compiled is stored, so `weft rerun` goes on from there.";
   } else {
     report.goes_on = true;
-    report.evidence =
-        fmt::format("leg {} ends near the cap, after {}", leg.number, counted(counts.compiled, "new compile"));
+    report.evidence = fmt::format("leg {} ends near the cap, with {} done", leg.number,
+                                  counted(counts.compiled + counts.fetched, "compile"));
   }
 }
 

@@ -57,7 +57,7 @@ void print_job(const Console& console, const Json& job) {
   }
   console.line("");
   if (const int legs = member_or(job, "legs", 1), helpers = member_or(job, "helpers", 0); legs > 1 || helpers > 0) {
-    console.line(fmt::format("It took {} and {}.", counted(legs, "leg"), counted(helpers, "helper")));
+    console.line(fmt::format("It has had {} and {}.", counted(legs, "leg"), counted(helpers, "helper")));
   }
   if (const std::string compiles = compiles_text(Json::array({job})); !compiles.empty()) console.line(compiles);
   print_each(console, "warning", job_warnings(job));
