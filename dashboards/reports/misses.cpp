@@ -13,7 +13,7 @@ std::vector<const Edge*> missed_edges(const std::vector<Edge>& edges) {
   for (const Edge& edge : edges) {
     if (!edge.miss_reason.empty()) missed.push_back(&edge);
   }
-  std::ranges::stable_sort(missed, std::greater(), &Edge::seconds);
+  std::ranges::sort(missed, {}, [](const Edge* edge) { return std::pair(-edge->seconds, edge); });
   return missed;
 }
 
@@ -45,7 +45,7 @@ Json group_misses(const std::vector<Edge>& edges, size_t limit) {
     ++groups[place->second].compiles;
     groups[place->second].seconds += edge->seconds;
   }
-  std::ranges::stable_sort(groups, std::greater(), &Group::seconds);
+  std::ranges::sort(groups, {}, [](const Group& group) { return std::pair(-group.seconds, group.slowest); });
   groups.resize(std::min(groups.size(), limit));
   Json rows = Json::array();
   for (const Group& group : groups) {

@@ -47,12 +47,11 @@ void Admission::admit() {
     kept += command.admitted ? std::max(command.expected, command.used) : command.used;
   }
   if (running >= cores_) return;
-  std::vector<Command*> waiting;
+  std::multimap<double, Command*, std::greater<>> longest_first;
   for (auto& [id, command] : commands_) {
-    if (!command.admitted) waiting.push_back(&command);
+    if (!command.admitted) longest_first.emplace(command.seconds, &command);
   }
-  std::ranges::stable_sort(waiting, std::greater(), &Command::seconds);
-  for (Command* command : waiting) {
+  for (const auto& [seconds, command] : longest_first) {
     if (running >= cores_) return;
     const int64_t more = std::max<int64_t>(0, command->expected - command->used);
     if (running > 0 && kept + more > limit() / 100 * kAdmittedPercent) continue;
