@@ -85,6 +85,7 @@ Json encode(const Assignment& assignment) {
   object["has_inputs"] = assignment.has_inputs;
   object["memory_kills"] = assignment.memory_kills;
   if (assignment.leg.number > 1 || assignment.leg.helper) object["leg"] = encode_leg(assignment.leg);
+  if (!assignment.passed_fingerprint.empty()) object["passed_fingerprint"] = assignment.passed_fingerprint;
   return object;
 }
 
@@ -100,7 +101,8 @@ Assignment decode_assignment(const Json& object) {
           Duration(integer_member(object, "usual_ms")),
           member_or(object, "has_inputs", false),
           member_or(object, "memory_kills", 0),
-          decode_leg(member_or(object, "leg", Json::object()))};
+          decode_leg(member_or(object, "leg", Json::object())),
+          text_member(object, "passed_fingerprint")};
 }
 
 Json encode(const Sample& sample) {

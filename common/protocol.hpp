@@ -69,6 +69,7 @@ struct Assignment {
   bool has_inputs = false;
   int memory_kills = 0;  ///< how many of its earlier attempts ran out of memory
   Leg leg;
+  std::string passed_fingerprint;  ///< `fingerprint` in the details of its last pass; empty without one
 };
 
 struct Sample {
@@ -94,7 +95,7 @@ struct Report {
   int64_t peak_memory_bytes = 0;
   double setup_seconds = 0;
   /// Shown with the attempt as it is: steps [{name, seconds, exit_code}], processes, unfinished_tests, warnings,
-  /// evidence_offset, log_bytes, log_exact, compiles.
+  /// evidence_offset, within, log_bytes, log_exact, compiles. A pass has `fingerprint`, which is kept but not shown.
   Json details = Json::object();
   bool goes_on = false;  ///< it met the cap, and another leg would get further
 };

@@ -11,9 +11,28 @@ namespace {
 
 constexpr std::array<std::string_view, 7> kStateNames{"held",   "queued",    "running", "passed",
                                                       "failed", "cancelled", "skipped"};
-constexpr std::array<std::string_view, 12> kCauseNames{
-    "network", "out-of-memory", "disk-full",  "runner-lost",  "session-cap",       "timeout",
-    "stalled", "compile-error", "link-error", "test-failure", "output-validation", "unknown"};
+constexpr std::array<std::string_view, 22> kCauseNames{"network",
+                                                       "out-of-memory",
+                                                       "disk-full",
+                                                       "runner-lost",
+                                                       "session-cap",
+                                                       "timeout",
+                                                       "stalled",
+                                                       "compile-error",
+                                                       "link-error",
+                                                       "test-failure",
+                                                       "output-validation",
+                                                       "dependency",
+                                                       "configure-error",
+                                                       "toolchain",
+                                                       "patch",
+                                                       "load-error",
+                                                       "auth",
+                                                       "gpu-fault",
+                                                       "file-locked",
+                                                       "crash",
+                                                       "lint",
+                                                       "unknown"};
 
 size_t index_of_name(std::span<const std::string_view> names, std::string_view name, const std::string& noun,
                      const Place& place) {
@@ -27,6 +46,10 @@ size_t index_of_name(std::span<const std::string_view> names, std::string_view n
 
 std::string to_string(State state) { return std::string(kStateNames[static_cast<size_t>(state)]); }
 std::string to_string(Cause cause) { return std::string(kCauseNames[static_cast<size_t>(cause)]); }
+
+bool covers(Cause chosen, Cause cause, std::string_view within) {
+  return chosen == cause || (within.empty() ? chosen == broader_cause(cause) : to_string(chosen) == within);
+}
 
 State parse_state(std::string_view name, const Place& place) {
   return static_cast<State>(index_of_name(kStateNames, name, "state", place));

@@ -24,10 +24,27 @@ enum class Cause {
   link_error,
   test_failure,
   output_validation,
+  // From here on, each lies within a broader one: see `covers`.
+  dependency,
+  configure_error,
+  toolchain,
+  patch,
+  load_error,
+  auth,
+  gpu_fault,
+  file_locked,
+  crash,
+  lint,
   unknown,
 };
 
 inline bool has_ended(State state) { return state >= State::passed; }
+
+/// The cause that a failure of this one also counts as, unless its rule names another.
+inline Cause broader_cause(Cause cause) { return cause >= Cause::dependency ? Cause::unknown : cause; }
+
+/// Whether `chosen`, in `allow-failure` or `--cause`, takes in a failure. `within` is that member of its details.
+bool covers(Cause chosen, Cause cause, std::string_view within);
 
 std::string to_string(State state);
 std::string to_string(Cause cause);

@@ -45,7 +45,9 @@ void Scheduler::end_attempt(Run& run, uint32_t index, const Session* session, pr
     if (report.retry && run.retries_left == 0 && job.retried < job.rules->retries) {
       reason = "not retried: the run has used up its budget of retries";
     }
-    allowed = job.rules->allow_any_failure || std::ranges::count(job.rules->allowed_causes, *report.cause) > 0;
+    const auto within = member_or<std::string>(report.details, "within", "");
+    const auto covers_it = [&](Cause chosen) { return covers(chosen, *report.cause, within); };
+    allowed = job.rules->allow_any_failure || std::ranges::any_of(job.rules->allowed_causes, covers_it);
   }
   set_state(run, index, report.state, reason, allowed);
   if (!allowed) skip_waiters(run, index);

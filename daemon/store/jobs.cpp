@@ -81,10 +81,15 @@ std::vector<JobRecord> unsatisfied_jobs(Database& database, RunId run, int64_t m
 }
 
 std::vector<JobId> jobs_failed_for(Database& database, RunId run, Cause cause) {
-  return database
-      .query("SELECT job FROM jobs JOIN attempts ON job = jobs.id AND number = attempt WHERE run = ? AND cause = ?",
-             run, to_string(cause))
-      .all([](const Rows& row) { return row.integer("job"); });
+  std::vector<JobId> jobs;
+  Rows rows = database.query(
+      "SELECT job, cause, coalesce(details ->> 'within', '') AS within FROM jobs "
+      "JOIN attempts ON job = jobs.id AND number = attempt WHERE run = ? AND cause IS NOT NULL",
+      run);
+  while (rows.next()) {
+    if (covers(cause, parse_cause(rows.text("cause")), rows.text("within"))) jobs.push_back(rows.integer("job"));
+  }
+  return jobs;
 }
 
 RunNeeds needs_of_run(Database& database, RunId run) {
