@@ -13,29 +13,6 @@ namespace {
 /// A longer script goes into a file: one argument is limited to 128 KiB on Linux.
 constexpr size_t kLongestInlineScript = 32 << 10;
 
-// Words are split at spaces, except inside quotes. A backslash is ordinary, for Windows paths.
-std::vector<std::string> command_words(std::string_view line) {
-  std::vector<std::string> words;
-  char open_quote = 0;
-  bool in_word = false;
-  for (const char letter : line) {
-    if (open_quote == 0 && (letter == ' ' || letter == '\t')) {
-      in_word = false;
-      continue;
-    }
-    if (!std::exchange(in_word, true)) words.emplace_back();
-    if (letter == open_quote) {
-      open_quote = 0;
-    } else if (open_quote == 0 && (letter == '"' || letter == '\'')) {
-      open_quote = letter;
-    } else {
-      words.back() += letter;
-    }
-  }
-  if (open_quote != 0) throw InputError("the shell " + quote(line) + " has a quote that is never closed");
-  return words;
-}
-
 ShellCall::File script_for(const std::string& program, std::string_view script) {
   if (program == "pwsh" || program == "powershell") {
     // Windows PowerShell takes a file with no BOM for the local code page.
@@ -66,8 +43,31 @@ std::string program_named(const std::string& path) {
 
 }  // namespace
 
+std::vector<std::string> command_words(std::string_view line, std::string_view what, const Place& place) {
+  std::vector<std::string> words;
+  char open_quote = 0;
+  bool in_word = false;
+  for (const char letter : line) {
+    if (open_quote == 0 && (letter == ' ' || letter == '\t' || letter == '\n')) {
+      in_word = false;
+      continue;
+    }
+    if (!std::exchange(in_word, true)) words.emplace_back();
+    if (letter == open_quote) {
+      open_quote = 0;
+    } else if (open_quote == 0 && (letter == '"' || letter == '\'')) {
+      open_quote = letter;
+    } else {
+      words.back() += letter;
+    }
+  }
+  if (open_quote != 0)
+    throw InputError(place, std::string(what) + " " + quote(line) + " has a quote that is never closed");
+  return words;
+}
+
 ShellCall shell_call(std::string_view shell, std::string_view script, bool prefer_argument) {
-  std::vector<std::string> words = command_words(shell);
+  std::vector<std::string> words = command_words(shell, "the shell");
   if (words.empty()) words = {"bash"};
   const std::string program = program_named(words[0]);
   bool as_argument = words.back() == "-c";

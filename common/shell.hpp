@@ -5,7 +5,13 @@
 #include <string_view>
 #include <vector>
 
+#include "common/error.hpp"
+
 namespace weft {
+
+/// Splits at white space, except inside quotes. A backslash is ordinary, for Windows paths. Throws InputError, naming
+/// `what`, for a quote that is never closed.
+std::vector<std::string> command_words(std::string_view line, std::string_view what, const Place& place = {});
 
 /// What a task's `shell` makes of a script. The agent and agentless workers both run this, so they cannot differ.
 struct ShellCall {

@@ -47,6 +47,15 @@ Json work_to_json(const Work& work) {
   if (work.resume > 1) object["resume"] = work.resume;
   if (work.spread > 1) object["spread"] = work.spread;
   if (work.helped_steps) object["helped_steps"] = *work.helped_steps;
+  if (const Checkout& wanted = work.checkout; wanted != Checkout()) {
+    object["checkout"] = {{"submodules", wanted.submodules}, {"history", wanted.history}, {"lfs", wanted.lfs}};
+  }
+  if (!work.container.image.empty()) {
+    object["container"] = {{"image", work.container.image}, {"options", work.container.options}};
+  }
+  if (!work.keep.empty()) object["keep"] = work.keep;
+  if (!work.check.is_null()) object["check"] = work.check;
+  if (!work.reuse.is_null()) object["reuse"] = work.reuse;
   return object;
 }
 
@@ -67,6 +76,15 @@ Work work_from_json(const Json& object) {
   work.resume = member_or(object, "resume", 1);
   work.spread = member_or(object, "spread", 1);
   if (object.contains("helped_steps")) work.helped_steps = object["helped_steps"].get<size_t>();
+  const Json checkout = member_or(object, "checkout", Json::object());
+  work.checkout = {.submodules = member_or(checkout, "submodules", false),
+                   .history = member_or(checkout, "history", false),
+                   .lfs = member_or(checkout, "lfs", false)};
+  const Json container = member_or(object, "container", Json::object());
+  work.container = {member_or<std::string>(container, "image", ""), member_or<Names>(container, "options", {})};
+  work.keep = member_or<Names>(object, "keep", {});
+  work.check = member_or(object, "check", Json());
+  work.reuse = member_or(object, "reuse", Json());
   return work;
 }
 

@@ -30,6 +30,20 @@ struct Step {
 /// Whether a job's compiles go through the compile store. With `cold`, nothing of an earlier run is read.
 enum class CacheUse { off, on, cold };
 
+/// What a checkout has beyond the files of one commit.
+struct Checkout {
+  bool submodules = false;  ///< recursive
+  bool history = false;     ///< all commits and tags
+  bool lfs = false;
+  bool operator==(const Checkout&) const = default;
+};
+
+struct Container {
+  std::string image;                 ///< empty: the job runs on the runner itself
+  std::vector<std::string> options;  ///< further arguments of `docker run`
+  bool operator==(const Container&) const = default;
+};
+
 constexpr int kMostLegs = 100;
 constexpr int kMostSpread = 64;
 
@@ -49,6 +63,11 @@ struct Work {
   int resume = 1;                      ///< the most sessions that an attempt may take, one after another
   int spread = 1;                      ///< how many sessions work on it at once
   std::optional<size_t> helped_steps;  ///< how many of the steps helpers run; unset: all
+  Checkout checkout;                   ///< the same for all jobs of a run
+  Container container;
+  std::vector<std::string> keep;  ///< further artifacts of a job that fails
+  Json check;                     ///< rules for its artifacts; null without any
+  Json reuse;                     ///< what an earlier result must agree on to be taken; null where none is
   bool operator==(const Work&) const = default;
 };
 

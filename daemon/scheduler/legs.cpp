@@ -144,6 +144,7 @@ Scheduler::Next Scheduler::next_for_helper(Session& session, bool leaving) {
   job.work.steps.resize(std::min(job.work.steps.size(), job.work.helped_steps.value_or(SIZE_MAX)));
   job.work.secrets.clear();
   job.work.artifacts.clear();
+  job.work.keep.clear();
   job.work.env.emplace_back("WEFT_HELPER", "1");
   return {job};
 }

@@ -39,6 +39,11 @@ std::vector<std::string> differing_keys(const PlannedJob& before, const PlannedJ
   compare("env", sorted(before.work->env), sorted(after.work->env));
   compare("secrets", before.work->secrets, after.work->secrets);
   compare("artifacts", before.work->artifacts, after.work->artifacts);
+  compare("keep", before.work->keep, after.work->keep);
+  compare("checkout", before.work->checkout, after.work->checkout);
+  compare("container", before.work->container, after.work->container);
+  compare("check", before.work->check, after.work->check);
+  compare("reuse", before.work->reuse, after.work->reuse);
   compare("timeout", before.work->timeout, after.work->timeout);
   compare("kill-after", before.work->kill_after, after.work->kill_after);
   compare("stall", before.work->stall, after.work->stall);

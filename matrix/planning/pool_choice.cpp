@@ -34,6 +34,8 @@ const Place& place_of(const Task& task, Objection::Key key) {
   switch (key) {
     case secrets: return task.secrets.front().place;
     case artifacts: return task.artifacts.front().place;
+    case keep: return task.keep.front().place;
+    case container: return task.image.place;
     case stall: return task.stall.place;
     case rescue: return task.rescue.front().place;
     case kill_after: return task.kill_after.place;

@@ -25,6 +25,8 @@ std::optional<Objection> missing_agent(const Work& work, bool gets_files) {
                      "remove that key, or use a pool with an agent"};
   };
   if (!work.artifacts.empty()) return only_an_agent_can(artifacts, "keep `artifacts`");
+  if (!work.keep.empty()) return only_an_agent_can(keep, "`keep` a failed job's files");
+  if (!work.container.image.empty()) return only_an_agent_can(container, "run a job in a `container`");
   if (work.stall) return only_an_agent_can(stall, "watch for a `stall`");
   if (!work.rescue.empty()) return only_an_agent_can(rescue, "`rescue` a job");
   if (work.kill_after) return only_an_agent_can(kill_after, "wait for `kill-after`");

@@ -7,7 +7,7 @@ namespace weft::matrix {
 
 struct Objection {
   /// The key of the task that the pool cannot serve.
-  enum class Key { secrets, artifacts, stall, rescue, kill_after, cache, needs, gpus, cpus, memory };
+  enum class Key { secrets, artifacts, keep, container, stall, rescue, kill_after, cache, needs, gpus, cpus, memory };
 
   Key key;
   std::string reason;

@@ -24,7 +24,7 @@ void check_top_keys(const Yaml& root) {
     // Keys such as x-common are a home for anchors.
     if (!entry.key.starts_with("x-")) known.entries.push_back({entry.key, entry.place, {}});
   }
-  known.check_keys("the spec", {"name", "params", "reject", "allow-empty", "matrix", "defaults", "tasks"});
+  known.check_keys("the spec", {"name", "params", "reject", "allow-empty", "checkout", "matrix", "defaults", "tasks"});
 }
 
 std::string read_spec_name(const Yaml& root, const std::string& file) {
@@ -79,6 +79,17 @@ std::vector<TaskSource> task_sources(const Yaml& root, const Yaml& defaults) {
     sources.push_back({entry, defaults});
   }
   return sources;
+}
+
+void read_checkout(const Yaml& node, Spec& spec) {
+  node.check_keys("`checkout`", {"submodules", "history", "lfs"});
+  const auto is_on = [&](const char* key) {
+    const Yaml* value = node.find(key);
+    return value != nullptr && value->as_boolean(fmt::format("`{}`", key));
+  };
+  for (Task& task : spec.tasks) {
+    task.checkout = {.submodules = is_on("submodules"), .history = is_on("history"), .lfs = is_on("lfs")};
+  }
 }
 
 size_t tree_bytes(const Yaml& node) {
@@ -141,6 +152,7 @@ Spec read_spec(const Submission& submission, Allowance& allowance) {
     spec.allow_empty = scope.condition(*allow, "`allow-empty`").holds(spec.context);
   }
   read_tasks(root, submission, scope, allowance, spec);
+  if (const Yaml* checkout = root.find("checkout")) read_checkout(*checkout, spec);
   return spec;
 }
 

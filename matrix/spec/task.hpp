@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "common/work.hpp"
 #include "matrix/expressions/expression.hpp"
 #include "matrix/spec/matrix.hpp"
 
@@ -50,7 +51,9 @@ struct Task {
   std::string setup;
   Field shell, timeout, stall, kill_after, cache, resume, spread;
   std::vector<std::pair<std::string, Field>> env;
-  std::vector<Field> secrets, artifacts, rescue;
+  std::vector<Field> secrets, artifacts, keep, rescue;
+  Field image, container_options;
+  Checkout checkout;  ///< the spec's
 
   std::vector<Field> pools, allow_failure;
   Field share, estimate, cpus, memory, gpus, retries;

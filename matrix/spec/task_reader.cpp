@@ -149,6 +149,8 @@ class TaskReader {
     task.spread = field("spread");
     task.secrets = fields("secrets");
     task.artifacts = fields("artifacts");
+    task.keep = fields("keep");
+    read_container(task);
     task.rescue = fields("rescue");
     task.pools = fields("pool");
     task.allow_failure = fields("allow-failure");
@@ -179,6 +181,26 @@ class TaskReader {
       found.push_back({scope(key).text(item, fmt::format("an item of `{}`", key)), item.place});
     }
     return found;
+  }
+
+  void read_container(Task& task) const {
+    const Yaml* node = source_.find("container");
+    if (node == nullptr || !node->is_map()) {
+      task.image = field("container");
+    } else {
+      node->check_keys("`container`", {"image", "options"});
+      const Yaml* image = node->find("image");
+      if (image == nullptr) throw InputError(node->place, "this `container` names no image; add `image`");
+      task.image = {scope("container").text(*image, "`image`"), image->place};
+      if (const Yaml* options = node->find("options"); options != nullptr && !options->is_null()) {
+        task.container_options = {scope("container").text(*options, "`options`"), options->place};
+      }
+    }
+    for (const Field* part : {&task.image, &task.container_options}) {
+      if (!reads_context(part->text, "event")) continue;
+      throw InputError(part->place,
+                       "`container` decides what runs, so it cannot read `event`; use a parameter with `values`");
+    }
   }
 
   /// The task's variables join the defaults', and win.
@@ -277,10 +299,11 @@ void check_task_keys(const Yaml& node, const std::string& what) {
     if (ours == elsewhere.end()) continue;
     throw InputError(entry.place, fmt::format("unknown key {} in {}; use {}", quote(entry.key), what, ours->second));
   }
-  node.check_keys(
-      what, {"over",    "matrix", "if",        "because", "run",           "steps",      "shell", "env",    "setup",
-             "secrets", "needs",  "artifacts", "pool",    "share",         "estimate",   "cpus",  "memory", "gpus",
-             "timeout", "stall",  "rescue",    "retries", "allow-failure", "kill-after", "cache", "resume", "spread"});
+  node.check_keys(what,
+                  {"over",   "matrix",  "if",      "because",   "run",    "steps",   "shell",         "env",
+                   "setup",  "secrets", "needs",   "artifacts", "pool",   "share",   "estimate",      "cpus",
+                   "memory", "gpus",    "timeout", "stall",     "rescue", "retries", "allow-failure", "kill-after",
+                   "cache",  "resume",  "spread",  "container", "keep"});
 }
 
 Task read_task(const TaskSource& source, std::shared_ptr<const Matrix> matrix, const Scope& defaults_scope) {

@@ -3,13 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "common/pieces.hpp"
+#include "common/shell.hpp"
 #include "common/text.hpp"
 #include "matrix/spec/names.hpp"
 
 namespace weft::matrix {
 namespace {
+
+constexpr std::array kOwnContainerOptions{"--entrypoint", "--name", "--detach", "-d", "--tty", "-t", "-it"};
 
 /// Reads fields for one job. A field that renders as empty counts as absent.
 class FieldReader {
@@ -70,6 +74,36 @@ void check_artifact_glob(const std::string& glob, const Place& place) {
                                       quote(glob)));
 }
 
+// As in upload-artifact's `path`, a text may have one glob a line.
+std::vector<std::string> read_globs(const std::vector<Field>& fields, const FieldReader& reader) {
+  std::vector<std::string> globs;
+  reader.texts(fields, [&](const std::string& text, const Place& place) {
+    for (const std::string_view line : pieces(text, '\n')) {
+      if (!trim(line).empty()) check_artifact_glob(globs.emplace_back(trim(line)), place);
+    }
+  });
+  return globs;
+}
+
+// An empty image means no container, so that a matrix can have one in only some of its rows.
+Container read_container(const Task& task, const FieldReader& reader) {
+  const std::string image(trim(reader.text(task.image)));
+  const auto is_allowed = [](char letter) { return letter > ' ' && letter <= '~' && letter != '$'; };
+  if (image.starts_with('-') || !std::ranges::all_of(image, is_allowed)) {
+    throw InputError(task.image.place, fmt::format("the image {} is no image's name; write one such as debian:12, and "
+                                                   "put arguments under `options`",
+                                                   quote(image)));
+  }
+  const Place& place = task.container_options.place;
+  std::vector<std::string> options = command_words(reader.text(task.container_options), "`options`", place);
+  for (const std::string& option : options) {
+    const std::string name = option.substr(0, option.find('='));
+    if (std::ranges::count(kOwnContainerOptions, name) == 0) continue;
+    throw InputError(place, fmt::format("weft needs its own {} to supervise the container; remove it", quote(name)));
+  }
+  return image.empty() ? Container() : Container{image, std::move(options)};
+}
+
 CacheUse read_cache_use(const std::string& text, const Place& place) {
   const std::string word = lower(text);
   if (word.empty() || word == "false") return CacheUse::off;
@@ -88,12 +122,10 @@ Work read_work(const Task& task, const FieldReader& reader) {
   work.shell = reader.text(task.shell);
   for (const auto& [name, field] : task.env) work.env.emplace_back(name, reader.text(field));
   work.secrets = reader.texts(task.secrets, check_variable_name);
-  // As in upload-artifact's `path`, a text may have one glob a line.
-  reader.texts(task.artifacts, [&](const std::string& text, const Place& place) {
-    for (const std::string_view line : pieces(text, '\n')) {
-      if (!trim(line).empty()) check_artifact_glob(work.artifacts.emplace_back(trim(line)), place);
-    }
-  });
+  work.artifacts = read_globs(task.artifacts, reader);
+  work.keep = read_globs(task.keep, reader);
+  work.checkout = task.checkout;
+  work.container = read_container(task, reader);
   work.timeout = reader.duration(task.timeout, "timeout");
   work.stall = reader.duration(task.stall, "stall");
   work.kill_after = reader.duration(task.kill_after, "kill-after");
@@ -143,11 +175,11 @@ Duration evaluate_estimate(const Task& task, const Json& context) {
 }
 
 std::vector<const Field*> work_fields(const Task& task) {
-  std::vector<const Field*> fields{&task.shell, &task.timeout, &task.stall, &task.kill_after,
-                                   &task.cache, &task.resume,  &task.spread};
+  std::vector<const Field*> fields{&task.shell,  &task.timeout, &task.stall, &task.kill_after,       &task.cache,
+                                   &task.resume, &task.spread,  &task.image, &task.container_options};
   for (const StepFields& step : task.steps) fields.push_back(&step.name);
   for (const auto& [name, field] : task.env) fields.push_back(&field);
-  for (const auto* list : {&task.secrets, &task.artifacts, &task.rescue}) {
+  for (const auto* list : {&task.secrets, &task.artifacts, &task.keep, &task.rescue}) {
     for (const Field& field : *list) fields.push_back(&field);
   }
   return fields;
