@@ -7,6 +7,7 @@
 #include "common/pool_config.hpp"
 #include "daemon/base/refusal.hpp"
 #include "daemon/scheduler/records.hpp"
+#include "daemon/scheduler/wait.hpp"
 
 namespace weft::daemon {
 
@@ -75,6 +76,11 @@ class Scheduler {
   };
   Load load(const std::string& pool) const;
 
+  /// Why each job that has not started is waiting: those of one run, or with 0 those of all.
+  std::vector<Wait> waits(RunId id) const;
+  /// Why the provider's last answer about this session was no good; empty once it is. It changes no decision.
+  void set_trouble(SessionId id, std::string trouble);
+
  private:
   struct PoolState {
     PoolConfig config;
@@ -128,6 +134,11 @@ class Scheduler {
   bool should_yield(const Session& session);
   void fail_unserved(PoolState& pool);
 
+  // waits.cpp
+  void add_waits(const Run& run, std::vector<Wait>& waits) const;
+  Wait wait_of_lane(const Lane& lane) const;
+  Wait wait_for_room(const PoolState& pool) const;
+
   // sessions.cpp
   Session& live_session(SessionId id);
   std::optional<Time> deadline(const Session& session) const;
@@ -150,6 +161,7 @@ class Scheduler {
   std::set<std::tuple<Time, RunId, uint32_t>> delayed_;
   std::set<std::pair<RunId, uint32_t>> wanting_helpers_;
   std::set<SessionId> helpers_;  // that have not been closed
+  std::map<SessionId, std::string> troubles_;
   Effects effects_;
 };
 

@@ -67,9 +67,13 @@ std::vector<RunRecord> list_runs(Database& database, const RunFilter& filter, st
   // Only the conditions that apply are written, so that SQLite can choose an index for them.
   std::string conditions = "WHERE (created_at, id) < (?1, ?2)";
   if (filter.state) conditions += " AND state = ?3";
-  if (!filter.name.empty()) conditions += " AND name = ?4";
-  if (!filter.repository.empty()) conditions += " AND repository = ?5";
-  if (!filter.author.empty()) conditions += " AND author = ?6";
+  const auto matches = [&](std::string_view column, int value) {
+    return filter.by_part ? fmt::format(" AND instr(lower({}), lower(?{}))", column, value)
+                          : fmt::format(" AND {} = ?{}", column, value);
+  };
+  if (!filter.name.empty()) conditions += matches(filter.by_part ? "name || char(10) || title" : "name", 4);
+  if (!filter.repository.empty()) conditions += matches("repository", 5);
+  if (!filter.author.empty()) conditions += matches("author", 6);
   if (filter.pull_request) conditions += " AND pull_request = ?7";
   if (!filter.commit.empty()) conditions += " AND commit_id BETWEEN ?8 AND ?8 || '~'";
   if (!filter.origin.empty()) conditions += " AND origin = ?9";

@@ -52,6 +52,7 @@ struct RunFilter {
   std::optional<int64_t> pull_request;
   std::string commit;  ///< its first digits
   std::string origin;
+  bool by_part = false;  ///< name, repository and author match any part, in any case; and name, the title too
 };
 
 /// Newest first, from the one that follows `after`.

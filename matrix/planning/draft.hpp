@@ -23,6 +23,9 @@ struct Draft {
   const Task& task_of(size_t job) const { return spec.tasks[notes[job].task]; }
 };
 
+/// All the stages, for the spec of that submission.
+Plan plan_spec(const Spec& spec, Allowance& allowance, const Submission& submission, const PlanContext& context);
+
 /// Expands the tasks into jobs, with their values, work, rules, share and stated estimate.
 void add_jobs(Draft& draft, bool cold);
 /// Gives each job a name that is unique, whatever the case of its letters, and safe as a path.

@@ -88,6 +88,7 @@ class Rehearsal {
     for (PoolState* pool : changed_) {
       for (; pool->room > 0 && !pool->waiting.empty(); pool->waiting.pop()) {
         --pool->room;
+        ++forecast_.sessions;
         start_next(pool->waiting.top(), plan_.sessions[pool->waiting.top()].setup);
       }
     }

@@ -10,6 +10,7 @@ struct Forecast {
   Duration duration{0};
   double runner_minutes = 0;
   double price = 0;
+  int64_t sessions = 0;  ///< one that closes while its jobs wait for others counts again
 };
 
 Forecast make_forecast(const Plan& plan, const PlanContext& context);

@@ -8,7 +8,10 @@ namespace weft::matrix {
 
 Plan make_plan(const Submission& submission, const PlanContext& context) {
   Allowance allowance;
-  const Spec spec = read_spec(submission, allowance);
+  return plan_spec(read_spec(submission, allowance), allowance, submission, context);
+}
+
+Plan plan_spec(const Spec& spec, Allowance& allowance, const Submission& submission, const PlanContext& context) {
   Draft draft{spec, allowance, {.name = spec.name, .allow_empty = spec.allow_empty}};
   Plan& plan = draft.plan;
   for (const Param& param : spec.params) {

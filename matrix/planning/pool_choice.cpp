@@ -72,7 +72,11 @@ class PoolChooser {
     if (misfits_ > 1)
       refusal_ += fmt::format("\n  {} do not fit in all, such as {}.", counted(misfits_, "job"), join(others_, ", "));
     if (!submission_.force) throw InputError(refusal_place_, refusal_ + "\n  " + ways_out_);
-    draft_.plan.warnings.push_back(fmt::format("{}: planned by --force: {}", to_string(refusal_place_), refusal_));
+    // A warning is one line.
+    std::vector<std::string> lines;
+    for (const std::string& line : split(refusal_, '\n')) lines.emplace_back(trim(line));
+    draft_.plan.warnings.push_back(
+        fmt::format("{}: planned by --force: {}", to_string(refusal_place_), join(lines, "; ")));
   }
 
  private:
