@@ -85,4 +85,16 @@ std::optional<Source> source_from_environment() {
   return source.repository.empty() || source.commit.empty() ? std::nullopt : std::optional(source);
 }
 
+std::string first_set(std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    if (std::string value = ci_variable(name); !value.empty()) return value;
+  }
+  return {};
+}
+
+fs::path runner_scratch_folder() {
+  const fs::path folder = first_set({"RUNNER_TEMP", "AGENT_TEMPDIRECTORY"});
+  return folder.empty() ? fs::temp_directory_path() : folder;
+}
+
 }  // namespace weft::client

@@ -15,6 +15,8 @@ constexpr int kExitPassed = 0;
 constexpr int kExitFailed = 1;
 constexpr int kExitUsage = 2;
 constexpr int kExitUnreachable = 3;
+constexpr int kExitUnfinished = 75;
+constexpr int kExitTerminated = 143;
 
 struct Option {
   /// "--json", "-p,--param", or a positional such as "SPEC". Arguments finds it by its last name, without dashes.

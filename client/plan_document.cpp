@@ -5,6 +5,7 @@
 #include "client/api/api.hpp"
 #include "client/api/own_daemon.hpp"
 #include "client/display/console.hpp"
+#include "client/results/history.hpp"
 #include "client/run_source.hpp"
 #include "common/text.hpp"
 #include "runners/settings/pool_reader.hpp"
@@ -47,14 +48,18 @@ std::string ask_daemon_for_plan(Api& api, const Arguments& arguments, const Loca
 
 std::string plan_document(const Arguments& arguments, const LocalSubmission& local, const std::string& format) {
   std::optional<fs::path> config = arguments.value("config");
-  if (!config && !arguments.has("no-daemon")) {
+  const auto history = arguments.value("history");
+  if (!config && !history && !arguments.has("no-daemon")) {
     if (auto api = Api::connect_if_running()) return ask_daemon_for_plan(*api, arguments, local, format);
     if (std::error_code ignored; fs::exists(weft_home() / "weftd.yml", ignored)) config = weft_home() / "weftd.yml";
   }
   matrix::PlanContext context;
   if (config) context.pools = configured_pools(*config);
+  if (history) context.history = results::planner_history(*history);
   const matrix::Plan plan = matrix::make_plan(local.submission, context);
-  if (!config) notice("with no daemon and no --config, every pool is taken as uncapped, and there is no history");
+  if (!config)
+    notice(fmt::format("with no daemon and no --config, every pool is taken as uncapped{}",
+                       history ? "" : ", and there is no history"));
   // The provider's formats have no room for them.
   for (size_t at = 0; format != "json" && at < plan.warnings.size(); ++at)
     notice("warning: " + display_text(plan.warnings[at]));

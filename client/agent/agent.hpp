@@ -1,12 +1,17 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "client/agent/channel.hpp"
+#include "runners/cache/store.hpp"
 
 namespace weft::client::agent {
+
+using OpenStore = std::function<std::unique_ptr<cache::Store>()>;
 
 struct Options {
   Address address;
@@ -16,6 +21,8 @@ struct Options {
   std::optional<Time> started_at;  ///< the runner's start, from which the cap counts
   fs::path source;                 ///< a checkout that is already there
   fs::path work;                   ///< the agent makes its own folder in here
+  OpenStore open_store;            ///< with a stand-in: the compile store of the job that runs
+  bool quiet = false;              ///< jobs' output is not shown, though the pool is external
 
   bool external() const { return session.empty(); }
 };

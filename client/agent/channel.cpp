@@ -26,7 +26,20 @@ std::string problem_detail(const http::Response& response) {
 
 }  // namespace
 
-Channel::Channel(Address address) : address_(std::move(address)), link_(current_url(address_)) {}
+Channel::Channel(Address address) : address_(std::move(address)) {
+  if (!address_.stand_in) link_.emplace(current_url(address_));
+}
+
+http::Response Channel::ask_stand_in(const http::Request& request) {
+  const auto hold = [this](Duration time) {
+    std::unique_lock lock(mutex_);
+    if (changed_.wait_for(lock, time, [&] { return interrupted_; })) throw http::Interrupted();
+  };
+  hold(Duration(0));
+  const StandInAnswer answer = address_.stand_in(request);
+  if (answer.held_for.count() > 0) hold(answer.held_for);
+  return {200, {}, dump_json(answer.body)};
+}
 
 http::Response Channel::call(http::Request request, const std::function<void(http::Request&)>& prepare) {
   request.repeatable = true;
@@ -37,9 +50,10 @@ http::Response Channel::call(http::Request request, const std::function<void(htt
     std::string failure;
     try {
       if (prepare) prepare(request);
+      if (!link_) return ask_stand_in(request);
       request.headers.resize(own_headers);
       request.headers.emplace_back("Authorization", "Bearer " + token_);
-      http::Response response = link_.send(request);
+      http::Response response = link_->send(request);
       if (response.ok()) return response;
       failure = problem_detail(response);
       const bool passing = response.status >= 500 || response.status == 408 || response.status == 429;
@@ -75,7 +89,7 @@ void Channel::wait_to_retry(Clock::time_point failing_since, Clock::time_point a
   if (!fs::exists(address_.url_file))
     throw SessionOver(fmt::format("the daemon's {} is gone", address_.url_file.string()));
   try {
-    link_.client().set_url(current_url(address_));
+    link_->client().set_url(current_url(address_));
   } catch (const InputError& error) {
     tell(error.what());
   }
@@ -111,7 +125,7 @@ void Channel::hurry() {
 
 void Channel::joined(std::string session_token, const Channel& through) {
   token_ = std::move(session_token);
-  link_.learn_from(through.link_);
+  if (link_) link_->learn_from(*through.link_);
 }
 
 void Channel::set_patience(Duration patience) {
@@ -123,13 +137,13 @@ void Channel::set_patience(Duration patience) {
 void Channel::interrupt() {
   const std::lock_guard lock(mutex_);
   interrupted_ = true;
-  link_.client().interrupt();
+  if (link_) link_->client().interrupt();
   changed_.notify_all();
 }
 
 void Channel::resume() {
   const std::lock_guard lock(mutex_);
-  if (std::exchange(interrupted_, false)) link_.client().resume();
+  if (std::exchange(interrupted_, false) && link_) link_->client().resume();
 }
 
 void tell(std::string_view words) { std::fputs(fmt::format("weft: {}\n", words).c_str(), stderr); }

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <stdexcept>
 #include <stop_token>
 #include <string>
@@ -15,10 +16,18 @@ namespace weft::client::agent {
 
 using Clock = std::chrono::steady_clock;
 
+/// What is said in the daemon's place. Like a long poll's answer, it comes only after `held_for`.
+struct StandInAnswer {
+  Json body = Json::object();
+  Duration held_for{0};
+};
+
 /// Where the daemon is. A restarted daemon may have another port, so `url_file` is read again after each failure.
 struct Address {
   std::string url;
   fs::path url_file;
+  /// In place of both: answers in this process, on the caller's thread. What it throws reaches the caller.
+  std::function<StandInAnswer(const http::Request&)> stand_in;
 };
 
 /// The daemon refuses the token, has ended the session, or has been away for too long.
@@ -51,6 +60,7 @@ class Channel {
   /// Runs `calls`, which use this channel. False where `stop` cut them short.
   bool unless_stopped(const std::stop_token& stop, const std::function<void()>& calls);
 
+  bool is_remote() const { return link_.has_value(); }
   void set_token(std::string token) { token_ = std::move(token); }
   /// The daemon has admitted the session, on the channel `through`.
   void joined(std::string session_token, const Channel& through);
@@ -63,11 +73,12 @@ class Channel {
   void hurry();
 
  private:
+  http::Response ask_stand_in(const http::Request& request);
   void wait_to_retry(Clock::time_point failing_since, Clock::time_point away_since, const std::string& failure);
 
   Address address_;
   std::string token_;
-  DaemonLink link_;
+  std::optional<DaemonLink> link_;
   std::mutex mutex_;
   std::condition_variable changed_;
   Duration patience_ = std::chrono::minutes(5);

@@ -3,7 +3,6 @@
 #include <functional>
 #include <optional>
 
-#include "client/agent/daemon_store.hpp"
 #include "client/agent/session.hpp"
 #include "client/agent/workspace.hpp"
 #include "runners/cache/desk.hpp"
@@ -20,6 +19,9 @@ class JobCompiles {
   /// `nothing_left` is stopped once this session can do no more for the job.
   JobCompiles(const Session& session, Workspace& workspace, const protocol::Assignment& job, Values& variables,
               std::vector<std::string> secrets, const Warn& warn, const std::stop_source& nothing_left);
+  /// The same outside a session. An empty `open_store` means no `cache`. It fills in the settings' folders and
+  /// variables.
+  JobCompiles(const OpenStore& open_store, Workspace& workspace, cache::Desk::Settings settings, Values& variables);
   JobCompiles(const JobCompiles&) = delete;
   ~JobCompiles();
 
@@ -31,9 +33,9 @@ class JobCompiles {
   void finish(protocol::Report& report, const std::stop_token& stop);
 
  private:
-  const Session& session_;
+  std::optional<Clock::time_point> cap_;
   fs::path folder_;
-  std::optional<DaemonStore> store_;
+  std::unique_ptr<cache::Store> store_;
   std::optional<cache::Desk> desk_;
   std::optional<launcher::JobBeacon> beacon_;
 };

@@ -114,7 +114,7 @@ void LogUpload::upload() {
 
       http::Request request{"PUT", fmt::format("{}?offset={}{}", target_, offset, last ? "&end=1" : ""), {}, bytes};
       if (patched) request.target += "&patched=1";
-      if (bytes.size() >= kWorthPacking) {
+      if (bytes.size() >= kWorthPacking && channel_.is_remote()) {
         request.target += fmt::format("&lines={}", count_line_feeds(bytes));
         request.headers.emplace_back("Content-Encoding", "zstd");
         request.body = packer.pack(bytes);

@@ -16,6 +16,13 @@ namespace {
 // Long enough for a daemon's machine to be repaired while a job of hours goes on.
 constexpr Duration kPatienceOnceJoined = std::chrono::hours(1);
 
+std::string first_credential(const std::vector<std::string>& credentials) {
+  if (const auto bearer = credentials.empty() ? github_identity_token() : credentials[0]) return *bearer;
+  throw UnreachableError(
+      "the agent has no credential; set WEFT_POOL_SECRET or WEFT_TOKEN, or give a GitHub job "
+      "`permissions: {id-token: write}`");
+}
+
 }  // namespace
 
 Session::Session(const Options& given)
@@ -29,7 +36,7 @@ Session::Session(const Options& given)
     // Azure leaves the macro of a variable that is not defined as it is.
     if (!value.empty() && value != fmt::format("$({})", name)) credentials.push_back(value);
   }
-  if (options.external()) echo.emplace();
+  if (options.external() && !options.quiet) echo.emplace();
 }
 
 void Session::join() {
@@ -48,13 +55,7 @@ void Session::join() {
   Clock::time_point asked;
   // Made anew for each try: the runner ages while it waits for a place, and an OIDC token lasts minutes.
   const auto prepare = [&](http::Request& request) {
-    const auto bearer = credentials.empty() ? github_identity_token() : credentials[0];
-    if (!bearer) {
-      throw UnreachableError(
-          "the agent has no credential; set WEFT_POOL_SECRET or WEFT_TOKEN, or give a GitHub job "
-          "`permissions: {id-token: write}`");
-    }
-    control.set_token(*bearer);
+    if (control.is_remote()) control.set_token(first_credential(credentials));
     asked = Clock::now();
     join.runner_age = std::chrono::duration_cast<Duration>(asked - started);
     body = dump_json(protocol::encode(join));
@@ -69,7 +70,7 @@ void Session::join() {
                     terms.protocol, protocol::kVersion));
   }
   if (terms.time_left) cap = asked + *terms.time_left;
-  credentials.push_back(terms.token);
+  if (control.is_remote()) credentials.push_back(terms.token);
   for (Channel* channel : {&control, &logs, &heartbeats}) {
     channel->joined(terms.token, control);
     channel->set_patience(patience.value_or(kPatienceOnceJoined));

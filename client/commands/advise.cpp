@@ -11,6 +11,7 @@
 #include "client/costs/repeated_compiles.hpp"
 #include "client/costs/report_options.hpp"
 #include "client/job_argument.hpp"
+#include "client/results/history_reports.hpp"
 #include "common/text.hpp"
 #include "dashboards/reports/arch_advice.hpp"
 #include "dashboards/reports/comparison.hpp"
@@ -21,9 +22,9 @@ namespace {
 
 const std::map<std::string, std::vector<std::string>> kOptionsOfTopic = {
     {"arch", {"costs", "binary", "job", "keep", "fit", "require", "cuda", "seen", "list"}},
-    {"lto", {"costs", "binary", "key", "group"}},
-    {"overhead", {"costs", "binary", "run"}},
-    {"parallel", {"costs", "binary", "run", "cpus", "memory"}}};
+    {"lto", {"costs", "binary", "key", "group", "history"}},
+    {"overhead", {"costs", "binary", "run", "history"}},
+    {"parallel", {"costs", "binary", "run", "cpus", "memory", "history"}}};
 
 const std::vector<std::string> kTopics{"arch", "lto", "overhead", "parallel"};
 
@@ -41,6 +42,7 @@ void check_topic(const Arguments& arguments, const std::string& topic) {
 }
 
 Json ask_daemon(const Arguments& arguments, const std::string& topic) {
+  if (arguments.has("history")) return results::advise_from_history(arguments, topic);
   Api api = Api::connect();
   Values query =
       given_options(arguments, {"name", "repository", "keep", "fit", "require", "cuda", "seen", "key", "group"});
@@ -155,6 +157,7 @@ Command advise_command() {
        {"--run", "RUN", "parallel, overhead: default: the newest that has ended"},
        {"--cpus", "N", "parallel with --costs: the machine's cores (default: this one's)"},
        {"--memory", "SIZE", "parallel with --costs: the machine's memory"},
+       {"--history", "DIR", "lto, parallel, overhead: read this folder of `weft gate`, and ask no daemon"},
        {"--name", "SPEC", "Only runs of the spec with this name"},
        {"--repository", "OWNER/NAME", "Only runs of this repository"},
        {"--json", "", "Print the advice as JSON"}},

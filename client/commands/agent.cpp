@@ -2,14 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "client/ci_environment.hpp"
 #include "client/command.hpp"
 #include "common/text.hpp"
 
 namespace weft::client {
 namespace {
-
-constexpr int kExitUnfinished = 75;
-constexpr int kExitTerminated = 143;
 
 int64_t agent_number(const Arguments& arguments, const std::string& name) {
   const std::string text = arguments.value(name).value_or("0");
@@ -18,13 +16,6 @@ int64_t agent_number(const Arguments& arguments, const std::string& name) {
     throw InputError(fmt::format("--{} is {}; give a whole number", name, quote(text)));
   }
   return *number;
-}
-
-fs::path runner_scratch_folder() {
-  for (const char* name : {"RUNNER_TEMP", "AGENT_TEMPDIRECTORY"}) {
-    if (const std::string folder = environment(name).value_or(""); !folder.empty()) return folder;
-  }
-  return fs::temp_directory_path();
 }
 
 agent::Options agent_options(const Arguments& arguments) {

@@ -6,6 +6,7 @@
 #include "client/costs/cost_text.hpp"
 #include "client/costs/local_builds.hpp"
 #include "client/costs/report_options.hpp"
+#include "client/results/history_reports.hpp"
 #include "common/text.hpp"
 #include "dashboards/reports/comparison.hpp"
 
@@ -37,8 +38,15 @@ Json compare_folders(const std::vector<std::string>& folders) {
   return comparison;
 }
 
+Json compare_in_history(const Arguments& arguments, const std::vector<std::string>& words) {
+  const bool of_runs = words.size() == 2 && words[0].find('=') == std::string::npos;
+  return of_runs ? results::compare_runs_in_history(arguments, words[0], words[1])
+                 : results::compare_values_in_history(arguments, contrast_query(words));
+}
+
 int run_compare(const Arguments& arguments) {
   const auto words = arguments.values("WHAT");
+  if (arguments.has("history")) return show_report(arguments, compare_in_history(arguments, words), print_comparison);
   const bool of_runs = words.size() == 2 && std::ranges::all_of(words, is_run_word);
   const auto exists = [](const std::string& word) {
     std::error_code error;
@@ -60,6 +68,7 @@ Command compare_command() {
           "Compare two runs, or two values of an axis or parameter",
           {{"WHAT", "", "Two runs; KEY=A,B; KEY, for its two newest values; or two folders of costs", true, true},
            {"--group", "KEY", "Give a verdict for each value of this (default: the platform, else the pool)"},
+           {"--history", "DIR", "Read this folder of `weft gate`, and ask no daemon"},
            {"--name", "SPEC", "Only runs of the spec with this name"},
            {"--repository", "OWNER/NAME", "Only runs of this repository"},
            {"--json", "", "Print the comparison as JSON"}},

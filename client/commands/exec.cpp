@@ -8,6 +8,7 @@
 #include "client/exec/execution_upload.hpp"
 #include "client/exec/passthrough.hpp"
 #include "client/exec/provider_notes.hpp"
+#include "client/exec/recording.hpp"
 #include "common/text.hpp"
 #include "runners/supervisor/diagnosis/lines.hpp"
 #include "runners/supervisor/diagnosis/rules.hpp"
@@ -22,7 +23,6 @@ using supervisor::Stream;
 
 constexpr int kExitAfterSigint = 130;
 constexpr int kExitAfterSigpipe = 141;
-constexpr int kExitAfterSigterm = 143;
 
 std::optional<Duration> exec_limit(const Arguments& arguments, const std::string& name) {
   const auto text = arguments.value(name);
@@ -101,11 +101,12 @@ class ExecConsole {
 };
 
 supervisor::Outcome supervise_command(const Arguments& arguments, supervisor::Settings settings, ExecConsole& console,
-                                      std::optional<exec::ExecutionUpload>& upload) {
+                                      std::optional<exec::ExecutionUpload>& upload, exec::Recording& recording) {
   std::optional<supervisor::Supervisor> job;
   settings.sink = [&](Stream stream, std::string_view bytes) {
     console.pass(stream, bytes);
     if (upload) upload->keep(bytes);
+    recording.keep(bytes);
   };
   settings.sink_ready = [&] {
     for (const Stream stream : {Stream::out, Stream::err}) {
@@ -114,9 +115,12 @@ supervisor::Outcome supervise_command(const Arguments& arguments, supervisor::Se
     return console.streams.has_room();
   };
   settings.on_warning = [&](const std::string& warning) { console.say(warning); };
+  Values variables = supervisor::job_environment();
+  recording.begin(settings, variables);
   job.emplace(std::move(settings));
+  const std::stop_callback end_early(recording.nothing_left(), [&] { job->cancel(); });
   job->forward_signals();
-  job->run({arguments.rest, supervisor::job_environment(), {}, true});
+  job->run({arguments.rest, variables, {}, true});
   return job->finish();
 }
 
@@ -129,6 +133,7 @@ int run_exec(const Arguments& arguments) {
                                  arguments.pairs("matrix")};
   const auto report_path = arguments.value("report");
   if (report_path) empty_exec_report(*report_path);
+  exec::Recording recording(here::folders_from(arguments), exec::job_in_results(arguments, secrets));
   // Inside a job, the supervisor above reports.
   std::optional<exec::ExecutionUpload> upload;
   if (!environment("WEFT_URL").value_or("").empty() && !environment(supervisor::kNestedReportsVariable))
@@ -138,31 +143,37 @@ int run_exec(const Arguments& arguments) {
   exec::ignore_broken_pipes();
   ExecConsole console(settings.merged);
   const auto restore_terminal = exec::remember_terminal();
-  const supervisor::Outcome outcome = supervise_command(arguments, settings, console, upload);
+  supervisor::Outcome outcome = supervise_command(arguments, settings, console, upload, recording);
   // A command that ended by itself may have meant its changes, as `stty` does.
   if (outcome.exit_code == supervisor::kExitEndedByWeft || outcome.exit_code > 128) restore_terminal();
   exec::restore_signals();
 
-  int code = outcome.exit_code;
+  const bool unfinished = recording.ran_out_of_time(outcome);
+  int code = unfinished ? kExitUnfinished : outcome.exit_code;
   const auto complain = [&](const std::string& problem) {
     console.say(problem);
     if (code == kExitPassed) code = kExitFailed;
   };
+  try {
+    recording.finish(outcome, [&](const std::string& words) { console.say(words); });
+  } catch (const std::exception& error) {
+    complain("its result was not kept: " + display_text(error.what()));
+  }
   // As in `weft exec -- yes | head`, which a shell does not remark on either.
   const bool reader_left = console.streams.error(Stream::out) == EPIPE && code == kExitAfterSigpipe;
-  if (!reader_left) console.say(explain(outcome));
+  if (!reader_left && !unfinished) console.say(explain(outcome));
   try {
     if (report_path) console.write_report(*report_path, dump_json(to_json(outcome), 2) + '\n');
   } catch (const InputError& error) {
     complain(error.what());
   }
-  if (!supervisor::report_to_outer_supervisor(outcome)) {
+  if (!supervisor::report_to_outer_supervisor(outcome) && !unfinished) {
     console.write_lines(
         exec::notify_provider(outcome, supervisor::evidence_text(secrets.mask(join(arguments.rest, " ")))));
   }
   if (upload) console.say(upload->send(name, outcome));
   // A reader that has stopped must not keep a command alive that was told to end.
-  console.streams.flush(code == supervisor::kExitEndedByWeft || code == kExitAfterSigint || code == kExitAfterSigterm);
+  console.streams.flush(code == supervisor::kExitEndedByWeft || code == kExitAfterSigint || code == kExitTerminated);
   if (const int error = console.streams.error(Stream::out); error != 0 && error != EPIPE) {
     complain(fmt::format("cannot write to standard output: {}", std::strerror(error)));
     console.streams.flush(true);
@@ -173,22 +184,26 @@ int run_exec(const Arguments& arguments) {
 }  // namespace
 
 Command exec_command() {
+  std::vector<Option> options{
+      {"--timeout", "D", "End it after this long"},
+      {"--stall", "D", "End it after this long with no output, CPU or I/O (default 10m)"},
+      {"--kill-after", "D", "When weft ends it, the time for its traps between SIGTERM and SIGKILL (default 2s)"},
+      {"--rescue", "PROGRAM", "A log forwarder whose full pipe may be drained, besides rattler-build", true},
+      {"--report", "FILE", "Write the outcome there as JSON"},
+      {"--secret", "NAME", "Mask this variable's value too", true},
+      {"--rules", "FILE", "More rules for the diagnosis", true},
+      {"--usual", "D", "Warn at three times this duration"},
+      {"--keep-background", "", "Leave its background processes running if it passes"},
+      {"--name", "NAME", "For the daemon at WEFT_URL: the run's name (default: the workflow's)"},
+      {"--task", "NAME", "The task's name in results and history (default: the program's)"},
+      {"--matrix", "AXIS=V", "A value that tells this job from its siblings", true}};
+  for (auto& option : here::folder_options()) options.push_back(std::move(option));
   return {
       "exec",
       "Supervise one command, in any CI: end stalls, mask secrets, say why it failed",
-      {{"--timeout", "D", "End it after this long"},
-       {"--stall", "D", "End it after this long with no output, CPU or I/O (default 10m)"},
-       {"--kill-after", "D", "When weft ends it, the time for its traps between SIGTERM and SIGKILL (default 2s)"},
-       {"--rescue", "PROGRAM", "A log forwarder whose full pipe may be drained, besides rattler-build", true},
-       {"--report", "FILE", "Write the outcome there as JSON"},
-       {"--secret", "NAME", "Mask this variable's value too", true},
-       {"--rules", "FILE", "More rules for the diagnosis", true},
-       {"--usual", "D", "Warn at three times this duration"},
-       {"--keep-background", "", "Leave its background processes running if it passes"},
-       {"--name", "NAME", "For the daemon at WEFT_URL: the run's name (default: the workflow's)"},
-       {"--task", "NAME", "For the daemon: the task's name (default: the program's)"},
-       {"--matrix", "AXIS=V", "For the daemon: a value that tells this job from its siblings", true}},
-      {"weft exec -- rattler-build build -r recipe", "weft exec --timeout 2h --stall 5m --report report.json -- ctest"},
+      options,
+      {"weft exec -- rattler-build build -r recipe", "weft exec --timeout 2h --stall 5m --report report.json -- ctest",
+       "weft exec --results results --cache store --until 5h30m --matrix cuda=13 -- ./build.sh"},
       run_exec,
       true};
 }

@@ -5,6 +5,7 @@
 #include "client/api/api.hpp"
 #include "client/command.hpp"
 #include "client/display/run_text.hpp"
+#include "client/results/importing.hpp"
 #include "common/text.hpp"
 
 namespace weft::client {
@@ -106,7 +107,26 @@ Json stop_named_import(const Arguments& arguments, Api& api) {
   throw InputError("there is no import of " + quote(*arguments.value("SUBJECT")) + "; `weft import` lists them");
 }
 
+int import_results(const Arguments& arguments) {
+  if (!arguments.has("SUBJECT")) throw InputError("name a folder of results or history: `weft import results DIR`");
+  for (const auto& [name, values] : arguments.given) {
+    if (name != "PROVIDER" && name != "SUBJECT" && name != "repository" && name != "json")
+      throw InputError(fmt::format("`import results` does not take --{}", name));
+  }
+  Api api = Api::connect();
+  const Json imported =
+      results::import_folder(api, *arguments.value("SUBJECT"), arguments.value("repository").value_or(""));
+  if (arguments.has("json")) {
+    print_json(imported);
+  } else {
+    Console().line(fmt::format("Imported {} and {}; the newest is {}", counted(imported["runs"].size(), "run"),
+                               counted(imported["logs"], "new log"), shown(imported["runs"].back(), "url")));
+  }
+  return kExitPassed;
+}
+
 int run_import(const Arguments& arguments) {
+  if (arguments.value("PROVIDER") == "results") return import_results(arguments);
   if (arguments.has("PROVIDER") && !arguments.has("SUBJECT")) {
     throw InputError(
         "name what to import: `weft import github OWNER/NAME` or `weft import azure ORGANIZATION/PROJECT`");
@@ -123,25 +143,31 @@ int run_import(const Arguments& arguments) {
 }  // namespace
 
 Command import_command() {
-  return {"import",
-          "Turn a provider's past runs into timing history; the daemon does the work, so Ctrl-C only stops watching",
-          {{"PROVIDER", "", "github or azure; without it, the imports are listed", false, false, {"github", "azure"}},
-           {"SUBJECT", "", "OWNER/NAME on GitHub, ORGANIZATION/PROJECT on Azure"},
-           {"--since", "WHEN", "A duration, a date or `all` (default: 90d)"},
-           {"--pipeline,--workflow", "NAME", "Only this workflow file, or this pipeline id"},
-           {"--axes", "A,B", "Names for the values in a job name's brackets, in order (default: guessed)"},
-           {"--logs", "", "Fetch and diagnose the logs of failed jobs"},
-           {"--follow", "", "Leave it running in the daemon, which takes new runs every 10 minutes"},
-           {"--stop", "", "Stop it; what was imported stays"},
-           {"--detach", "", "Start it and return"},
-           {"--token-env", "NAME", "The variable with a token to read with (default: the daemon's credential)"},
-           {"--api-url", "URL", "For GitHub Enterprise or Azure DevOps Server"},
-           {"--repository", "OWNER/NAME", "Azure: whose history it becomes (default: the build's repository)"},
-           {"--json", "", "Print the result as JSON"}},
-          {"weft import github conda-forge/onnxruntime-feedstock --logs",
-           "weft import github me/proj --workflow wheels.yml --axes platform,python --follow",
-           "weft import azure conda-forge/feedstock-builds --pipeline 1234 --since 30d"},
-          run_import};
+  return {
+      "import",
+      "Turn a provider's past runs, or a folder of results, into the daemon's history",
+      {{"PROVIDER",
+        "",
+        "github, azure or results; without it, the imports are listed",
+        false,
+        false,
+        {"github", "azure", "results"}},
+       {"SUBJECT", "", "OWNER/NAME on GitHub, ORGANIZATION/PROJECT on Azure, or a folder of results or history"},
+       {"--since", "WHEN", "A duration, a date or `all` (default: 90d)"},
+       {"--pipeline,--workflow", "NAME", "Only this workflow file, or this pipeline id"},
+       {"--axes", "A,B", "Names for the values in a job name's brackets, in order (default: guessed)"},
+       {"--logs", "", "Fetch and diagnose the logs of failed jobs"},
+       {"--follow", "", "Leave it running in the daemon, which takes new runs every 10 minutes"},
+       {"--stop", "", "Stop it; what was imported stays"},
+       {"--detach", "", "Start it and return; the daemon does the work, so Ctrl-C too only stops watching"},
+       {"--token-env", "NAME", "The variable with a token to read with (default: the daemon's credential)"},
+       {"--api-url", "URL", "For GitHub Enterprise or Azure DevOps Server"},
+       {"--repository", "OWNER/NAME", "Azure, results: whose history it becomes (default: the build's repository)"},
+       {"--json", "", "Print the result as JSON"}},
+      {"weft import github conda-forge/onnxruntime-feedstock --logs",
+       "weft import github me/proj --workflow wheels.yml --axes platform,python --follow",
+       "weft import azure conda-forge/feedstock-builds --pipeline 1234 --since 30d", "weft import results ./results"},
+      run_import};
 }
 
 }  // namespace weft::client

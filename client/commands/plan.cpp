@@ -110,6 +110,7 @@ Command plan_command() {
   options.insert(options.end(),
                  {{"--config", "FILE", "Plan for the pools of this weftd.yml, without a daemon"},
                   {"--no-daemon", "", "Ask no daemon, and take every pool as uncapped"},
+                  {"--history", "DIR", "Take durations from this folder of `weft gate`, and ask no daemon"},
                   {"--repository", "REPO", "Whose history the daemon uses; default: as `weft run` would choose"},
                   {"--explain", "", "Say why each row is a job or is not, with its line"},
                   {"--diff", "OTHER", "List the jobs added, removed and changed since the spec OTHER"},

@@ -5,6 +5,8 @@
 #include "client/command.hpp"
 #include "client/display/run_text.hpp"
 #include "client/experiment.hpp"
+#include "client/here/folders.hpp"
+#include "client/here/run_here.hpp"
 #include "client/run_source.hpp"
 #include "client/run_watcher.hpp"
 #include "client/submission.hpp"
@@ -43,6 +45,8 @@ void announce_run(const Console& console, const Json& run, const std::string& la
 }
 
 int run_submit(const Arguments& arguments) {
+  here::check_options(arguments);
+  if (arguments.has("here")) return here::run_here(arguments);
   const bool detach = arguments.has("detach");
   const bool json = arguments.has("json");
   LocalSubmission local = read_submission(arguments);
@@ -92,18 +96,22 @@ int run_submit(const Arguments& arguments) {
 Command run_command() {
   std::vector<Option> options = submission_options();
   for (auto& option : source_options()) options.push_back(std::move(option));
-  options.insert(options.end(),
-                 {{"-d,--detach", "", "Print the run's id and do not wait"},
-                  {"--cold", "", "Read nothing that an earlier run put in the compile store"},
-                  {"--ab", "NAME=A,B", "Run with each of a parameter's two values in turn, to compare them"},
-                  {"--repeat", "N", "Run N times; with --ab, N times for each value"},
-                  {"--idempotency-key", "KEY", "A second submission with this key joins the first one's run"},
-                  {"--json", "", "Print the run as JSON; progress goes to standard error"}});
+  options.insert(
+      options.end(),
+      {{"-d,--detach", "", "Print the run's id and do not wait"},
+       {"--cold", "", "Read nothing that an earlier run put in the compile store"},
+       {"--ab", "NAME=A,B", "Run with each of a parameter's two values in turn, to compare them"},
+       {"--repeat", "N", "Run N times; with --ab, N times for each value"},
+       {"--idempotency-key", "KEY", "A second submission with this key joins the first one's run"},
+       {"--json", "", "Print the run as JSON; progress goes to standard error"},
+       {"--here", "", "Run the jobs in this process, with no daemon. The options below go with it"},
+       {"--job", "NAMES", "Only these jobs, as a matrix row's `jobs` has them; inputs come from --results", true}});
+  for (auto& option : here::folder_options()) options.push_back(std::move(option));
   return {"run",
           "Submit a spec and show its progress; Ctrl-C cancels the run",
           options,
           {"weft run", "weft run ci/weft.yml -p lto=off --where python=3.12", "id=$(weft run --detach)",
-           "weft run --ab lto=on,off --repeat 3"},
+           "weft run --ab lto=on,off --repeat 3", "weft run --here --results results --cache store"},
           run_submit};
 }
 

@@ -55,7 +55,9 @@ void print_alike(const Console& console, const std::vector<const Json*>& jobs) {
   detail("evidence", shown(first, "evidence"));
   detail("advice", shown(first, "advice"));
   detail("note", shown(first, "reason"));
-  detail("log", fmt::format("weft logs {}/{}", shown(first, "run"), shown(first, "name")));
+  // A results folder has it as a file.
+  detail("log", first.contains("log") ? shown(first, "log")
+                                      : fmt::format("weft logs {}/{}", shown(first, "run"), shown(first, "name")));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "client/api/api.hpp"
+#include "client/ci_environment.hpp"
 #include "client/exec/passthrough.hpp"
 #include "common/crypto.hpp"
 #include "common/text.hpp"
@@ -14,13 +15,6 @@ constexpr int64_t kMostHeadBytes = 256 << 20;
 constexpr size_t kTailBytes = 1 << 20;
 constexpr size_t kUploadBytes = 512 << 10;
 constexpr std::chrono::seconds kDaemonPatience{5};
-
-std::string first_set(std::initializer_list<const char*> names) {
-  for (const char* name : names) {
-    if (auto value = environment(name); value && !value->empty()) return *value;
-  }
-  return {};
-}
 
 Json execution_of(const ExecutionName& name, Time started_at) {
   const std::string workflow = first_set({"GITHUB_WORKFLOW", "BUILD_DEFINITIONNAME"});

@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-
 #include <fstream>
-#include "common/compile_protocol.hpp"
+
 #include "common/crypto.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
@@ -14,7 +13,6 @@ namespace weft::daemon {
 namespace {
 
 constexpr size_t kOwnerDigits = 32;
-constexpr size_t kLongestEntryHead = 256;
 constexpr const char* kOwnerFile = "owner";
 // The database and the logs need the disk more.
 constexpr uintmax_t kDiskReserve = 256 << 20;
@@ -23,18 +21,6 @@ std::string folder_of_owner(const std::string& owner) { return sha256_hex(owner)
 
 std::string entry_path(const std::string& owner, const std::string& name) {
   return fmt::format("{}/{}/{}", folder_of_owner(owner), name.substr(0, 2), name);
-}
-
-// What a file takes of the disk.
-int64_t in_blocks(uintmax_t size) { return static_cast<int64_t>((size + 4095) / 4096 * 4096); }
-
-std::optional<EntryFolder::Entry> parse_entry(std::string bytes, const std::string& name) {
-  const size_t line_end = bytes.find('\n');
-  if (line_end > kLongestEntryHead) return std::nullopt;
-  const auto words = split(std::string_view(bytes).substr(0, line_end), ' ');
-  bytes.erase(0, line_end + 1);
-  if (words.size() != 3 || words[2] != name || words[0] != sha256_hex(bytes)) return std::nullopt;
-  return EntryFolder::Entry{std::move(bytes), words[0], parse_integer(words[1]).value_or(0)};
 }
 
 }  // namespace
@@ -112,7 +98,7 @@ std::optional<EntryFolder::Entry> EntryFolder::read(const std::string& owner, co
   if (!fs::is_regular_file(folder_ / path, error)) return std::nullopt;
   std::optional<Entry> entry;
   try {
-    entry = parse_entry(read_file(folder_ / path, protocol::kMostCompileBytes + kLongestEntryHead), name);
+    entry = read_compile_entry(folder_ / path, name);
   } catch (const InputError&) {
     return std::nullopt;  // it was evicted just now
   }
@@ -130,7 +116,7 @@ std::optional<EntryFolder::Entry> EntryFolder::read(const std::string& owner, co
 bool EntryFolder::write(const std::string& owner, const std::string& name, std::string_view bytes,
                         const std::string& sha256, int64_t run) try {
   const std::string path = entry_path(owner, name);
-  const std::string text = fmt::format("{} {} {}\n{}", sha256, run, name, bytes);
+  const std::string text = compile_entry_text(name, bytes, sha256, run);
   const int64_t size = in_blocks(text.size());
   if (size > limit_) return false;
   const fs::path owner_file = folder_ / folder_of_owner(owner) / kOwnerFile;

@@ -8,20 +8,16 @@
 #include <stop_token>
 #include <unordered_map>
 
-#include "common/files.hpp"
+#include "common/compile_entry.hpp"
 
 namespace weft::daemon {
 
-/// The compile store's files: v1/OWNER/XX/NAME, each a line "SHA256 RUN NAME" and then the bytes. A file's time is that
+/// The compile store's files: v1/OWNER/XX/NAME, each a CompileEntry. A file's time is that
 /// of its last use. Nothing is synced: a file that a crash has damaged fails its check, and is a miss.
 /// Any thread may call.
 class EntryFolder {
  public:
-  struct Entry {
-    std::string bytes;
-    std::string sha256;
-    int64_t run = 0;
-  };
+  using Entry = CompileEntry;
   struct Usage {
     int64_t entries = 0;
     int64_t bytes = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/protocol.hpp"
+#include "daemon/base/ids.hpp"
 #include "daemon/store/database.hpp"
 
 namespace weft::daemon {
@@ -10,6 +11,9 @@ struct RecordedAttempt {
   Time started_at{};
   Time ended_at{};
   protocol::Report report;  ///< its `job` and `attempt` are filled in
+  int number = 0;           ///< where its source counts them, which then tells a repeat; otherwise its start does
+  bool warm = false;        ///< it fetched its compiles
+  Json costs;               ///< a CostSummary, or null
 };
 
 struct RecordedJob {
@@ -18,11 +22,12 @@ struct RecordedJob {
   Values matrix;
   std::string pool;
   std::vector<RecordedAttempt> attempts;  ///< none: it was skipped
+  bool allowed_failure = false;
 };
 
-/// A finished run that weft did not schedule: one `weft exec`, or a provider's past run.
+/// A finished run that weft did not schedule: one `weft exec`, a provider's past run, or a folder's.
 struct RecordedRun {
-  std::string origin;  ///< exec, github or azure
+  std::string origin;  ///< exec, github, azure or results
   std::optional<std::string> unique_key;
   std::string name;
   std::string repository;
@@ -36,9 +41,20 @@ struct RecordedRun {
   Time ended_at{};
   std::vector<RecordedJob> jobs;
   std::string revision;  ///< tells a run that the provider has repeated from the one that is stored
+  std::string branch;
+  Values params;
+  Values history_params;
 };
 
 /// Returns the run's id. Where `unique_key` is already there, that run's: only another `revision` adds to it.
 int64_t record_run(Database& database, const RecordedRun& run);
+
+struct ResultWithoutLog {
+  AttemptKey key;
+  std::string name;    ///< the job's
+  std::string result;  ///< the attempt's in its results folder
+};
+
+std::vector<ResultWithoutLog> results_without_log(Database& database, RunId run);
 
 }  // namespace weft::daemon

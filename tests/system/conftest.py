@@ -5,6 +5,7 @@ from compile_jobs import each_store, start_store, store  # noqa: F401 (fixtures)
 from fake_azure import FakeAzure
 from fake_github import FakeGithub
 from loopback_only import move_to_own_network
+from no_server import project  # noqa: F401 (a fixture)
 from planning import Planner
 from slurm_cluster import SlurmCluster
 from users import me, user  # noqa: F401 (fixtures)

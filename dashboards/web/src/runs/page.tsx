@@ -17,6 +17,7 @@ const ORIGINS = [
   ["exec", "weft exec"],
   ["github", "GitHub import"],
   ["azure", "Azure import"],
+  ["results", "Imported results"],
 ] as const;
 
 /** The parameters that tell a run from the other listed runs of its spec. */
