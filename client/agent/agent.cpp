@@ -34,6 +34,7 @@ Ending run_jobs(Session& session) {
         ask_for_job(session, {{"leaving", true}});
         throw SessionOver("the daemon gave out an attempt that has already run; its data was restored");
       }
+      if (session.echo) session.echo->begin(assignment.name);
       Attempt attempt(session, workspace, assignment);
       const protocol::Report report = attempt.run();
       unfinished = report.goes_on;

@@ -2,10 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <fstream>
-
-#include "common/crypto.hpp"
-#include "common/files.hpp"
+#include "client/workflows/provider.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
 
@@ -13,28 +10,6 @@ namespace weft::client::exec {
 namespace {
 
 using supervisor::Outcome;
-using Replacements = std::initializer_list<std::pair<std::string_view, std::string_view>>;
-
-bool under_github() { return environment("GITHUB_ACTIONS") == "true"; }
-bool under_azure() { return lower(environment("TF_BUILD").value_or("")) == "true"; }
-
-std::string replaced(std::string text, Replacements replacements) {
-  for (const auto& [from, to] : replacements) {
-    for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
-      text.replace(at, from.size(), to);
-  }
-  return text;
-}
-
-std::string github_data(const std::string& text) {
-  return replaced(text, {{"%", "%25"}, {"\r", "%0D"}, {"\n", "%0A"}});
-}
-std::string github_property(const std::string& text) {
-  return replaced(github_data(text), {{":", "%3A"}, {",", "%2C"}});
-}
-std::string azure_data(const std::string& text) {
-  return replaced(text, {{"%", "%AZP25"}, {"\r", "%0D"}, {"\n", "%0A"}});
-}
 
 std::string title_of(const Outcome& outcome) {
   if (outcome.diagnosis) return "weft: " + to_string(outcome.diagnosis->cause);
@@ -55,42 +30,22 @@ std::string summary_of(const Outcome& outcome, const std::string& command) {
 
 // Empty for a pass with nothing to remark.
 std::string message_of(const Outcome& outcome) {
-  if (!outcome.diagnosis) return without_provider_commands(join(outcome.warnings, "\n"));
+  if (!outcome.diagnosis) return join(outcome.warnings, "\n");
   std::string text = outcome.diagnosis->evidence + '\n' + outcome.diagnosis->advice;
   if (!outcome.unfinished_tests.empty())
     text += "\nUnfinished: " + join(outcome.unfinished_tests, ", ").substr(0, 1000);
-  return without_provider_commands(text);
+  return text;
 }
 
 }  // namespace
 
 std::string notify_provider(const Outcome& outcome, const std::string& command) {
-  const char* level = outcome.diagnosis ? "error" : "warning";
+  const auto level = outcome.diagnosis ? workflows::Level::error : workflows::Level::warning;
   const std::string message = message_of(outcome);
-  std::string commands;
-  // A summary that cannot be written must not fail the command, so the streams' errors are not looked at.
-  if (under_github()) {
-    if (const auto path = environment("GITHUB_STEP_SUMMARY")) {
-      std::ofstream(*path, std::ios::binary | std::ios::app) << '\n' + summary_of(outcome, command);
-    }
-    if (!message.empty())
-      commands = fmt::format("::{} title={}::{}\n", level, github_property(title_of(outcome)), github_data(message));
-  } else if (under_azure()) {
-    if (!message.empty())
-      commands = fmt::format("##vso[task.logissue type={}]{}\n", level, azure_data(title_of(outcome) + ": " + message));
-    std::error_code none;
-    const fs::path folder = environment("AGENT_TEMPDIRECTORY").value_or(fs::temp_directory_path(none).string());
-    const fs::path path = folder / fmt::format("weft-{}.md", random_hex(4));
-    if (std::ofstream(path, std::ios::binary) << summary_of(outcome, command) << std::flush) {
-      commands += fmt::format("##vso[task.uploadsummary]{}\n", azure_data(path.string()));
-    }
-  }
-  return commands;
+  return (message.empty() ? "" : workflows::annotation(level, title_of(outcome), message)) +
+         workflows::add_to_summary(summary_of(outcome, command));
 }
 
-std::string without_provider_commands(std::string text) {
-  if (!under_github() && !under_azure()) return text;
-  return replaced(std::move(text), {{"##[", "## ["}, {"##vso[", "## vso["}});
-}
+std::string without_provider_commands(std::string text) { return workflows::without_commands(std::move(text)); }
 
 }  // namespace weft::client::exec

@@ -55,6 +55,7 @@ steps:
       case $COMMAND in
         run)
           "$weft" status --wait "$RUN" || true
+          "$weft" report --summary "$RUN" || true
           exec "$weft" gate "$RUN"
           ;;
         plan)
@@ -64,7 +65,8 @@ steps:
         agent) exec "$weft" agent --run "$RUN" --share "$SHARE" --source . --started-at "$WEFT_STARTED_AT" ;;
         cancel) exec "$weft" cancel "$RUN" ;;
         gate)
-          [ "$WAIT" != true ] || exec "$weft" gate --wait "$RUN"
+          [ "$WAIT" != true ] || "$weft" gate --wait "$RUN" > /dev/null || true
+          "$weft" report --summary "$RUN" || true
           exec "$weft" gate "$RUN"
           ;;
       esac

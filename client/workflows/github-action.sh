@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The body of action.yml, which passes each input as INPUT_NAME.
+# shellcheck disable=SC2153
 set -euo pipefail
 started_at=$(date +%s)
 folder=$RUNNER_TEMP/weft-bin
@@ -9,33 +10,63 @@ stop() {
   exit "$1"
 }
 
-# download_whole ADDRESS FILE
-download_whole() {
-  local fetch=(curl -fsS --retry 10 --retry-delay 3 --retry-connrefused) digest
-  "${fetch[@]}" -o "$2" "$1" || return
-  digest=$( (sha256sum || shasum -a 256) < "$2" 2> /dev/null | cut -c1-64)
-  [[ $digest == "$("${fetch[@]}" "$1.sha256" | cut -c1-64)" ]]
-}
+fetch() { curl -fsSL --retry 10 --retry-delay 3 --retry-connrefused "$@"; }
+digest_of() { (sha256sum || shasum -a 256) < "$1" 2> /dev/null | cut -c1-64; }
 
-# The client comes from the daemon, so the two always match.
-install_weft() {
-  local platform program=weft
+choose_build() {
+  suffix=
   case "$RUNNER_OS-$RUNNER_ARCH" in
     Linux-X64) platform=linux-64 ;;
     Linux-ARM64) platform=linux-aarch64 ;;
     macOS-X64) platform=osx-64 ;;
     macOS-ARM64) platform=osx-arm64 ;;
-    Windows-X64) platform=win-64 program=weft.exe ;;
+    Windows-X64) platform=win-64 suffix=.exe ;;
     *) stop 2 "weft has no build for $RUNNER_OS $RUNNER_ARCH; call the REST API with curl" ;;
   esac
-  mkdir -p "$folder"
+}
+
+# The daemon's own client always matches it.
+download_from_daemon() {
+  local address=${WEFT_URL%/}/agent/download/$platform
   # A proxy may answer in the daemon's place for a while.
-  until download_whole "${WEFT_URL%/}/agent/download/$platform" "$folder/$program"; do
+  until fetch -o "$1" "$address" && [[ $(digest_of "$1") == "$(fetch "$address.sha256" | cut -c1-64)" ]]; do
     ((SECONDS < 12)) || stop 3 "cannot get a weft for $platform that matches its digest; check the input url"
     sleep 1
   done
-  chmod +x "$folder/$program"
+}
+
+download_from_release() {
+  local version release file=weft-$platform$suffix sums=$folder/SHA256SUMS
+  version=$(sed -n 's/^project(weft VERSION \([0-9.]*\).*/\1/p' "$GITHUB_ACTION_PATH/CMakeLists.txt")
+  release=${INPUT_RELEASE:-$GITHUB_SERVER_URL/$INPUT_REPOSITORY/releases/download/v$version}
+  if ! fetch -o "$sums" "${release%/}/SHA256SUMS" || ! fetch -o "$1" "${release%/}/$file"; then
+    stop 3 "cannot get $file from $release; publish that release, or name another in the input release"
+  fi
+  [[ -z $INPUT_SHA256 || $(digest_of "$sums") == "${INPUT_SHA256#sha256:}" ]] ||
+    stop 3 "SHA256SUMS of $release does not have the digest in the input sha256"
+  grep -q "^$(digest_of "$1") [ *]$file" "$sums" || stop 3 "$file of $release does not match its digest in SHA256SUMS"
+}
+
+install_weft() {
+  choose_build
+  mkdir -p "$folder"
+  if [[ -n $WEFT_URL ]]; then download_from_daemon "$folder/unchecked"; else download_from_release "$folder/unchecked"; fi
+  chmod +x "$folder/unchecked"
+  mv -f "$folder/unchecked" "$folder/weft$suffix"
   echo "$folder" >> "$GITHUB_PATH"
+}
+
+# A fork's pull request can sign in nowhere. Jobs that the workflow's own runners take need no daemon.
+falls_back() {
+  [[ $INPUT_COMMAND == plan && ${INPUT_FORK:-} == true && -z ${WEFT_TOKEN:-}${ACTIONS_ID_TOKEN_REQUEST_URL:-} ]] || return
+  INPUT_POOLS=$(fetch "${WEFT_URL%/}/agent/pools") || stop 3 "cannot ask the daemon for its external pools"
+  [[ $INPUT_POOLS != '{}' ]] || stop 3 "a fork's pull request cannot sign in, and the daemon has no external pool"
+  echo "::notice::A fork's pull request cannot sign in, so this run goes on without the daemon, on external pools only"
+}
+
+# With no daemon, a plan's output `run` is JSON, and no id.
+needs_no_daemon() {
+  [[ -z $WEFT_URL || $INPUT_COMMAND == exec || $INPUT_RUN == '{'* || ($INPUT_COMMAND == gate && -z $INPUT_RUN) ]] || falls_back
 }
 
 submit() {
@@ -51,13 +82,30 @@ submit() {
   echo "[weft run $run](${WEFT_URL%/}/#/runs/$run)" >> "$GITHUB_STEP_SUMMARY"
 }
 
-[[ -n $WEFT_URL ]] || stop 3 "the input url is empty, as a secret is in a fork's pull request"
+[[ -z ${INPUT_EXEC:-} ]] || INPUT_COMMAND='exec'
 case $INPUT_COMMAND in
-  run | plan | install) ;;
-  agent | gate | cancel) [[ -n $INPUT_RUN ]] || stop 1 "the input run is empty, so the job that plans the run did not pass" ;;
+  exec | plan | install) ;;
+  run)
+    [[ -n $WEFT_URL ]] ||
+      stop 3 "the input url is empty, as a secret is in a fork's pull request; with no daemon, give exec or a command"
+    ;;
+  agent | gate | cancel)
+    [[ -n $INPUT_RUN || ($INPUT_COMMAND == gate && -n ${INPUT_NEEDS:-}${INPUT_EXPECT:-}) ]] ||
+      stop 1 "the input run is empty, so the job that plans the run did not pass; a gate after exec takes the input needs"
+    ;;
   *) stop 2 "the input command must be run, plan, agent, gate, cancel or install" ;;
 esac
 install_weft
+[[ $INPUT_COMMAND != install ]] || exit 0
+
+if needs_no_daemon; then
+  [[ $INPUT_COMMAND != cancel ]] || exit 0
+  "$folder/weft" step prepare "$RUNNER_TEMP/weft-step"
+  mkdir -p .weft-action
+  cp "$GITHUB_ACTION_PATH/client/workflows/no-server.yml" .weft-action/action.yml
+  echo here=true >> "$GITHUB_OUTPUT"
+  exit
+fi
 
 case $INPUT_COMMAND in
   run) submit ;;
@@ -73,7 +121,8 @@ case $INPUT_COMMAND in
     ;;
   cancel) exec "$folder/weft" cancel "$INPUT_RUN" ;;
   gate)
-    [[ $INPUT_WAIT != true ]] || exec "$folder/weft" gate --wait "$INPUT_RUN"
+    [[ $INPUT_WAIT != true ]] || "$folder/weft" gate --wait "$INPUT_RUN" > /dev/null || true
+    "$folder/weft" report --summary "$INPUT_RUN" || true
     exec "$folder/weft" gate "$INPUT_RUN"
     ;;
 esac

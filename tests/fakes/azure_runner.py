@@ -32,6 +32,9 @@ def expand(node: Any, parameters: dict[str, Any]) -> Any:
         return held
 
     if isinstance(node, str):
+        whole = re.fullmatch(r"\$\{\{ parameters\.(\w+) \}\}", node)
+        if whole and isinstance(parameters[whole[1]], dict):
+            return parameters[whole[1]]
         return re.sub(r"\$\{\{ parameters\.(\w+) \}\}", lambda match: str(parameters[match[1]]), node)
     if isinstance(node, dict):
         members = {}

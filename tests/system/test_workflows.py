@@ -15,7 +15,7 @@ from fake_github import REPOSITORY, REPOSITORY_ID
 from fake_runner import Machine
 from github_runner import ACT, act_command
 from pool_rigs import RIGS, commit_files, serve, submit, wait_for_no_runners
-from programs import ROOT, WEFT, clean_environment, wait_until
+from programs import ROOT, WEFT, clean_environment, wait_until, weft
 
 RELEASE = ROOT / ".github/workflows/release.yml"
 ACTIONLINT = shutil.which("actionlint", path=f"{os.environ.get('WEFT_TOOLS', '')}/bin:{os.environ['PATH']}")
@@ -39,7 +39,18 @@ def test_every_workflow_passes_actionlint(tmp_path):
     files = {f"weft/{name}": (ROOT / name).read_text() for name in ACTION_FILES}
     for path in [*EXAMPLES.glob("github/*.yml"), *ROOT.glob("client/workers/github/*.yml"), RELEASE]:
         files[f".github/workflows/{path.name}"] = path.read_text().replace("OWNER/weft@main", "./weft")
-    assert len(files) == 9
+    # actionlint does not read an action's own steps, so those go in as a workflow's.
+    inner = yaml.safe_load((ROOT / "client/workflows/no-server.yml").read_text())
+    call = {"workflow_call": {"inputs": {name: {"type": "string"} for name in inner["inputs"]}}}
+    job = {"runs-on": "ubuntu-latest", "steps": inner["runs"]["steps"]}
+    files[".github/workflows/no-server.yml"] = yaml.dump({"on": call, "jobs": {"steps": job}})
+    build = {"resume": 2, "secrets": ["KEY"], "run": "make"}
+    staged = {"matrix": {"os": ["macos-15"], "run": [1]}, "tasks": {"a": build, "b": {"needs": ["a"], "run": "make"}}}
+    for name, spec in {"plain": spec_with("true"), "staged": json.dumps(staged)}.items():
+        (tmp_path / "weft.yml").write_text(spec)
+        written = weft("init", "--workflow", "--print", cwd=tmp_path).stdout.decode()
+        files[f".github/workflows/{name}.yml"] = written.replace("OWNER/weft@main", "./weft")
+    assert len(files) == 14
     commit_files(tmp_path, files)
     done = subprocess.run([ACTIONLINT], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -25,7 +25,7 @@ jobs:
   build:
     needs: plan
     if: needs.plan.outputs.empty == 'false'
-    name: ${{ matrix.name }}
+    name: ${{ matrix.jobs }}
     strategy:
       fail-fast: false
       matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
@@ -45,6 +45,7 @@ jobs:
     if: always()
     runs-on: ubuntu-latest
     steps:
+      - uses: actions/checkout@v4 # a fork's run has no daemon, so its gate reads the spec
       - uses: OWNER/weft@main
         with:
           url: ${{ vars.WEFT_URL }}
