@@ -1,6 +1,7 @@
 #include "common/shell.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <utility>
 
 #include "common/error.hpp"
@@ -39,6 +40,18 @@ std::vector<std::string> usual_options(const std::string& program) {
 // Either slash ends a folder, since the daemon writes the calls of Windows runners too.
 std::string program_named(const std::string& path) {
   return lower(fs::path(path.substr(path.find_last_of("/\\") + 1)).stem().string());
+}
+
+// `path` is bash's word for the script's file.
+std::string bash_word(const ShellCall& call, const std::string& word, const std::string& path) {
+  const bool is_cmd = call.program == "cmd";
+  if (const size_t at = word.find("{0}"); call.file && at != std::string::npos) {
+    return shell_word(word.substr(0, at)) + (is_cmd ? "\"$(cygpath -w " + path + ")\"" : path) +
+           shell_word(word.substr(at + 3));
+  }
+  // Git's bash takes a word with one slash for a path, and one with a colon for a list. These two are cmd's defaults.
+  if (is_cmd && (word == "/E:ON" || word == "/V:OFF")) return "";
+  return shell_word(is_cmd && word.size() == 2 && word[0] == '/' ? "/" + word : word);
 }
 
 }  // namespace
@@ -84,6 +97,28 @@ ShellCall shell_call(std::string_view shell, std::string_view script, bool prefe
   const auto names_file = [](const std::string& word) { return word.find("{0}") != std::string::npos; };
   if (std::ranges::none_of(words, names_file)) words.emplace_back("{0}");
   return {program, std::move(words), script_for(program, script)};
+}
+
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+           std::string_view("-_./:=,@+").find(letter) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
+  return "'" + join(split(text, '\''), R"('\'')") + "'";
+}
+
+std::string shell_lines(std::string_view shell, std::string_view script, const std::string& stem,
+                        std::string_view prefix) {
+  const ShellCall call = shell_call(shell, script, true);
+  const std::string path = call.file ? '"' + stem + call.file->extension + '"' : "";
+  std::string lines = call.file ? "printf %s " + shell_word(call.file->text) + " > " + path + '\n' : "";
+  lines += prefix;
+  // Debian and macOS have only python3.
+  lines +=
+      call.words[0] == "python" ? "\"$(command -v python || echo python3)\"" : bash_word(call, call.words[0], path);
+  for (size_t at = 1; at < call.words.size(); ++at) lines += " " + bash_word(call, call.words[at], path);
+  return lines + " < /dev/null 2>&1\n";
 }
 
 }  // namespace weft

@@ -31,4 +31,12 @@ struct ShellCall {
 /// get a short script as an argument. Throws InputError for a quote that is never closed.
 ShellCall shell_call(std::string_view shell, std::string_view script, bool prefer_argument);
 
+/// The text as one word of a POSIX shell, quoted where it needs to be.
+std::string shell_word(std::string_view text);
+
+/// Lines of bash that run a script as shell_call says. `stem` is bash's text for the name of its file, without the
+/// extension. `prefix` goes before the command.
+std::string shell_lines(std::string_view shell, std::string_view script, const std::string& stem,
+                        std::string_view prefix = "");
+
 }  // namespace weft

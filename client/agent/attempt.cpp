@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "client/agent/leg_ending.hpp"
+#include "client/agent/source_checkout.hpp"
 #include "client/agent/transfers.hpp"
 #include "client/agent/variables.hpp"
 #include "client/api/checkout.hpp"
@@ -48,8 +49,8 @@ Attempt::Attempt(Session& session, Workspace& workspace, protocol::Assignment jo
       workspace_(workspace),
       job_(std::move(job)),
       target_(attempt_target(job_.job, job_.attempt)),
-      job_folder_(workspace.unused_path("job")),
-      inputs_folder_(workspace.unused_path("inputs")),
+      job_folder_(unused_path(workspace.root(), "job")),
+      inputs_folder_(unused_path(workspace.root(), "inputs")),
       costs_folder_(workspace.root() / fmt::format("costs-{}-{}", job_.job, job_.attempt)),
       log_(session.logs, target_ + "/log", workspace.root() / "spool", job_.leg.log_offset),
       heartbeat_(session, job_, stop_, [this](Channel& channel) { return progress(channel); }) {}
@@ -86,6 +87,10 @@ protocol::Report Attempt::run() {
   report.setup_seconds = setup_seconds_;
   report.details["warnings"] = warnings_;
   if (revision_) report.details["revision"] = revision_to_json(*revision_);
+  if (image_) {
+    report.details["container"] = {
+        {"image", job_.work.container.image}, {"digest", image_->digest()}, {"pinned", image_->pinned}};
+  }
   report.details["log_bytes"] = log_.size();
   report.details["log_exact"] = log_.exact();
   if (session_.echo && !report.goes_on) session_.echo->announce(job_.name, report);
@@ -102,6 +107,7 @@ protocol::Report Attempt::work() {
     if (auto failed = prepare_source()) return *failed;
     // What the agent checks out itself is the run's commit.
     if (*workspace_.source != workspace_.root() / "source") revision_ = read_revision(*workspace_.source);
+    if (auto failed = pull_image()) return *failed;
     workspace_.folder(job_folder_.filename().string());
     workspace_.folder(inputs_folder_.filename().string());
     if (job_.has_inputs) {
@@ -110,17 +116,22 @@ protocol::Report Attempt::work() {
       const auto fetch = [&] { download_inputs(session_.control, target_, inputs_folder_); };
       if (!session_.control.unless_stopped(stop_.get_token(), fetch)) return report;
     }
-    doing = "run the job";
     const ArtifactChoice artifacts(job_.work.artifacts, job_folder_, *workspace_.source);
-    if (auto failed = run_setup()) return *failed;
-    report = run_steps();
+    const ArtifactChoice evidence(job_.work.keep, job_folder_, *workspace_.source);
+    doing = "start the job's container";
+    if (!start_container()) return report;
+    doing = "run the job";
+    const auto failed_setup = run_setup();
+    report = failed_setup ? *failed_setup : run_steps();
+    container_.reset();
     keep_costs(report);
     doing = "keep the job's artifacts";
-    keep_artifacts(artifacts, report);
+    if (!failed_setup) keep_artifacts(artifacts, report);
+    keep_evidence(evidence, report);
   } catch (const SessionOver&) {
     throw;
   } catch (const std::exception& error) {
-    compiles_.reset();
+    container_.reset();
     fail(report, doing, error);
   }
   return report;
@@ -131,46 +142,65 @@ std::optional<protocol::Report> Attempt::prepare_source() {
   const Source& source = session_.terms.source;
   const fs::path empty = workspace_.folder("source");
   fs::path folder = session_.options.source.empty() ? fs::path(source.directory) : session_.options.source;
+  const Values variables = runner_variables(session_.terms.pool_secrets);
   if (folder.empty() && !source.repository.empty() && !source.commit.empty()) {
-    Values variables = runner_variables(session_, {});
-    variables.emplace_back("GIT_TERMINAL_PROMPT", "0");
-    variables.emplace_back("GIT_LFS_SKIP_SMUDGE", "1");
-    variables.emplace_back("GIT_ALLOW_PROTOCOL", "https:http:ssh:git:file");
-    std::vector<NamedProgram> programs;
-    for (auto& command : checkout_commands(source))
-      programs.push_back({"checkout", {std::move(command), variables, empty}});
-    if (auto failed = unless_passed(supervise(Phase::checkout, programs))) {
-      remove_tree(empty);
-      if (failed->state == State::failed) failed->evidence = "the checkout failed: " + failed->evidence;
-      return failed;
-    }
+    remove_tree(empty);  // what an earlier job's checkout left when it failed
+    folder = workspace_.folder("source");
+    if (auto failed = check_out(source, job_.work.checkout, folder, variables, preparer())) return failed;
+  } else {
+    if (folder.empty()) folder = empty;
+    if (!fs::is_directory(folder)) throw InputError(fmt::format("the source directory {} is gone", folder.string()));
+    if (auto failed = complete_checkout(job_.work.checkout, fs::absolute(folder), variables, preparer())) return failed;
   }
-  if (folder.empty()) folder = empty;
-  if (!fs::is_directory(folder)) throw InputError(fmt::format("the source directory {} is gone", folder.string()));
   workspace_.rules = supervisor::Rules::find(folder);
   workspace_.source = fs::absolute(folder);
   return std::nullopt;
 }
 
+std::optional<protocol::Report> Attempt::pull_image() {
+  if (job_.work.container.image.empty()) return std::nullopt;
+  auto pulled = workspace_.images.get(job_.work.container, runner_variables(session_.terms.pool_secrets), preparer());
+  if (auto* failed = std::get_if<protocol::Report>(&pulled)) return *failed;
+  image_ = std::get<container::Image>(pulled);
+  return std::nullopt;
+}
+
+bool Attempt::start_container() {
+  if (!image_) return true;
+  enter("container");
+  const auto began = Clock::now();
+  container_.emplace(workspace_.images.engine(),
+                     container::JobContainer::Settings{.container = job_.work.container,
+                                                       .image = *image_,
+                                                       .session_folder = workspace_.root(),
+                                                       .source = *workspace_.source,
+                                                       .gpus = job_.resources.gpus > 0,
+                                                       .variables = inherited_variables(session_, job_)});
+  const bool started = container_->start(stop_.get_token());
+  if (!started) container_.reset();
+  setup_seconds_ += std::chrono::duration<double>(Clock::now() - began).count();
+  return started;
+}
+
+// What it installs in a container goes with that, so there it runs for every job.
 std::optional<protocol::Report> Attempt::run_setup() {
   const std::string& setup = job_.work.setup;
-  if (setup.empty() || workspace_.setups_done.contains(setup)) return std::nullopt;
+  if (setup.empty() || (!container_ && workspace_.setups_done.contains(setup))) return std::nullopt;
   // What setup builds must outlast its first job, whose own folder must still be empty.
-  Values variables = this->variables(workspace_.folder("setup"));
-  auto failed = unless_passed(supervise(Phase::setup, {script("setup", setup, variables)}));
-  if (!failed) workspace_.setups_done.insert(setup);
+  Stage stage = scripts("setup", {{"setup", setup}}, workspace_.folder("setup"));
+  auto failed = unless_passed(supervise(Phase::setup, std::move(stage)).report);
+  if (!failed && !container_) workspace_.setups_done.insert(setup);
   if (failed && failed->cause == Cause::timeout) failed->evidence = "`setup` was " + failed->evidence;
   workspace_.setup_secrets = secrets();
   return failed;
 }
 
 protocol::Report Attempt::run_steps() {
-  Values variables = this->variables(job_folder_);
-  compiles_.emplace(
-      session_, workspace_, job_, variables, secrets(), [this](const std::string& text) { warn(text); }, nothing_left_);
-  std::vector<NamedProgram> programs;
-  programs.reserve(job_.work.steps.size());
-  for (const Step& step : job_.work.steps) programs.push_back(script(step.name, step.run, variables));
+  Stage stage = scripts("script", job_.work.steps, job_folder_);
+  stage.compiles = compile_settings(session_, job_, resources());
+  stage.compiles->desk.session_folder = workspace_.root();
+  stage.compiles->desk.source_folder = *workspace_.source;
+  stage.compiles->desk.secrets = secrets();
   // With `resume` the cap is nothing to warn of.
   const bool fears_cap = session_.cap && job_.leg.number >= job_.work.resume;
   if (!job_.leg.helper) {
@@ -181,20 +211,19 @@ protocol::Report Attempt::run_steps() {
                   .deadline = fears_cap ? std::optional(*session_.cap - session_.terms.grace) : std::nullopt,
                   .warn = [this](const std::string& warning) { warn(warning); }});
   }
-  protocol::Report report = supervise(Phase::steps, programs);
-  compiles_->finish(report, stop_.get_token());
-  end_leg(report);
-  compiles_.reset();
-  return report;
+  StageResult steps = supervise(Phase::steps, std::move(stage));
+  end_leg(steps);
+  return steps.report;
 }
 
-void Attempt::end_leg(protocol::Report& report) {
-  if (report.state == State::cancelled && nothing_left_.stop_requested() && !stop_.stop_requested()) {
+void Attempt::end_leg(StageResult& steps) {
+  protocol::Report& report = steps.report;
+  if (report.state == State::cancelled && steps.nothing_left && !stop_.stop_requested()) {
     report.state = job_.leg.helper ? State::passed : State::failed;
     if (!job_.leg.helper) report.cause = Cause::session_cap;
   }
   if (job_.leg.helper || job_.work.resume == 1 || report.cause != Cause::session_cap) return;
-  judge_leg(job_, compiles_->unfinished(), report);
+  judge_leg(job_, steps.unfinished, report);
   log_.say(report.evidence);
 }
 
@@ -219,6 +248,14 @@ void Attempt::keep_artifacts(const ArtifactChoice& choice, protocol::Report& rep
   if (!whole && report.state == State::passed) report.state = State::cancelled;
 }
 
+void Attempt::keep_evidence(const ArtifactChoice& choice, const protocol::Report& report) {
+  if (job_.work.keep.empty() || report.state != State::failed || report.goes_on) return;
+  enter("artifacts");
+  // Globs name every log that might help, so one that matches nothing is no news.
+  const std::vector<KeptFile> files = choice.choose().files;
+  session_.control.unless_stopped(stop_.get_token(), [&] { upload_artifacts(session_.control, target_, files); });
+}
+
 // Only the daemon cancels. A job that ended because its runner is going should run again elsewhere.
 void Attempt::explain_stop(protocol::Report& report) {
   if (heartbeat_.cancelled()) return;
@@ -241,16 +278,14 @@ void Attempt::fail(protocol::Report& report, std::string_view doing, const std::
                                       : "This failed in weft's agent, outside the job's own commands.";
 }
 
-Values Attempt::variables(const fs::path& job_folder) {
-  Values variables = job_variables(session_, job_);
-  variables.emplace_back("WEFT_JOB_DIR", job_folder.string());
-  variables.emplace_back("WEFT_INPUTS", inputs_folder_.string());
-  if (find_value(job_.work.env, "WEFT_COSTS") == nullptr) {
-    variables.emplace_back("WEFT_COSTS", workspace_.folder(costs_folder_.filename().string()).string());
-  }
-  variables.emplace_back("WEFT_SESSION_DIR", workspace_.folder("shared").string());
-  variables.emplace_back("PWD", workspace_.source->string());
-  return variables;
+Resources Attempt::resources() const {
+  Resources has = job_resources(session_, job_);
+  if (!container_) return has;
+  // The container's `options` may allow less than the machine has.
+  const Resources allowed = container_->resources();
+  if (allowed.cpus < session_.runner.cpus) has.cpus = std::min(has.cpus, allowed.cpus);
+  if (allowed.memory < session_.runner.memory) has.memory = std::min(has.memory, allowed.memory);
+  return has;
 }
 
 std::vector<std::string> Attempt::secrets() const {
@@ -261,9 +296,21 @@ std::vector<std::string> Attempt::secrets() const {
   return all;
 }
 
-Attempt::NamedProgram Attempt::script(const std::string& name, const std::string& text, const Values& variables) {
-  const fs::path stem = workspace_.root() / fmt::format("script-{}", ++scripts_);
-  return {name, {supervisor::shell_arguments(job_.work.shell, text, stem), variables, *workspace_.source}};
+Stage Attempt::scripts(const std::string& kind, const std::vector<Step>& steps, const fs::path& job_folder) {
+  Stage stage{.shell = job_.work.shell,
+              .script_stem = workspace_.root() / kind,
+              .variables = container_ ? container_->variables(job_.work.secrets) : inherited_variables(session_, job_),
+              .directory = *workspace_.source};
+  for (const Step& step : steps) stage.commands.push_back({step.name, step.run});
+  const JobFolders folders{*workspace_.source, job_folder, inputs_folder_,
+                           workspace_.folder(costs_folder_.filename().string()), workspace_.folder("shared")};
+  for (auto& variable : job_variables(job_, resources().cpus, folders)) stage.variables.push_back(std::move(variable));
+  return stage;
+}
+
+Preparer Attempt::preparer() {
+  return {[this](Stage stage) { return supervise(Phase::preparation, std::move(stage)).report; },
+          [this](const std::string& warning) { warn(warning); }, stop_.get_token()};
 }
 
 supervisor::Settings Attempt::settings(Phase phase) {
@@ -273,12 +320,7 @@ supervisor::Settings Attempt::settings(Phase phase) {
     if (session_.echo) session_.echo->write(bytes);
   };
   settings.secrets = secrets();
-  if (phase != Phase::checkout) {
-    settings.timeout = job_.work.timeout;
-    settings.stall = job_.work.stall;
-    settings.rescue = job_.work.rescue;
-    settings.patience = job_.work.kill_after.value_or(settings.patience);
-  }
+  if (phase != Phase::preparation) apply_limits(job_.work, settings);
   if (session_.cap) {
     settings.deadline = *session_.cap - session_.terms.grace;
     // The other half is for the uploads.
@@ -290,7 +332,6 @@ supervisor::Settings Attempt::settings(Phase phase) {
   settings.rules = workspace_.rules;
   settings.job_directory = phase == Phase::steps ? job_folder_ : workspace_.root();
   if (phase == Phase::steps) settings.usual = job_.usual;
-  settings.waits_elsewhere = [this] { return compiles_ && compiles_->waits_for_another(); };
   settings.sample_interval = std::max(session_.terms.heartbeat, Duration(100));
   const double earlier = std::chrono::duration<double>(Clock::now() - began_ + job_.leg.spent).count();
   settings.on_sample = [this, earlier](protocol::Sample sample) {
@@ -302,26 +343,25 @@ supervisor::Settings Attempt::settings(Phase phase) {
   return settings;
 }
 
-protocol::Report Attempt::supervise(Phase phase, const std::vector<NamedProgram>& programs) {
-  supervisor::Supervisor supervisor(settings(phase));
-  const std::stop_callback cancel(stop_.get_token(), [&] { supervisor.cancel(); });
-  const std::stop_callback end_early(nothing_left_.get_token(), [&] { supervisor.cancel(); });
+StageResult Attempt::supervise(Phase phase, Stage stage) {
   std::vector<int64_t> offsets;
   const int64_t first_offset = log_.size();
-  for (const auto& [name, program] : programs) {
+  stage.settings = settings(phase);
+  stage.on_command = [&](const std::string& name) {
     enter(name);
     offsets.push_back(log_.size());
-    if (!supervisor.run(program, name)) break;
-  }
-  supervisor::Outcome outcome = supervisor.finish();
-  if (outcome.diagnosis && outcome.diagnosis->evidence_offset) *outcome.diagnosis->evidence_offset += first_offset;
-  for (const auto& warning : outcome.warnings) warn(warning);
-  earlier_cpu_seconds_ += outcome.cpu_seconds;
-  if (phase != Phase::steps) setup_seconds_ += std::exchange(outcome.seconds, 0);
-  protocol::Report report = supervisor::to_report(outcome);
+  };
+  const std::stop_token stop = stop_.get_token();
+  StageResult result = container_ ? container_->run(stage, stop) : run_stage(std::move(stage), stop);
+  protocol::Report& report = result.report;
+  if (Json& offset = report.details["evidence_offset"]; !offset.is_null())
+    offset = offset.get<int64_t>() + first_offset;
+  for (const Json& warning : report.details["warnings"]) warn(warning);
+  earlier_cpu_seconds_ += report.cpu_seconds;
+  if (phase != Phase::steps) setup_seconds_ += std::exchange(report.seconds, 0);
   Json& steps = report.details["steps"];
   for (size_t at = 0; at < std::min(steps.size(), offsets.size()); ++at) steps[at]["offset"] = offsets[at];
-  return report;
+  return result;
 }
 
 void Attempt::enter(const std::string& step) {

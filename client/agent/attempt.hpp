@@ -9,17 +9,17 @@
 #include "client/agent/artifact_choice.hpp"
 #include "client/agent/cost_collector.hpp"
 #include "client/agent/heartbeat.hpp"
-#include "client/agent/job_compiles.hpp"
 #include "client/agent/log_upload.hpp"
 #include "client/agent/session.hpp"
+#include "client/agent/stage.hpp"
 #include "client/agent/workspace.hpp"
+#include "client/container/job_container.hpp"
 #include "common/revision.hpp"
-#include "runners/supervisor/supervisor.hpp"
 
 namespace weft::client::agent {
 
-/// One try of one job: source, inputs, setup, steps and artifacts. The log holds what these print, and weft's own
-/// words only where the runner itself failed.
+/// One try of one job: source, image, inputs, setup, steps and artifacts. The log holds what these print, and weft's
+/// own words only where the runner itself failed.
 class Attempt {
  public:
   Attempt(Session& session, Workspace& workspace, protocol::Assignment job);
@@ -29,27 +29,27 @@ class Attempt {
   Json unsent_samples() { return heartbeat_.unsent_samples(); }
 
  private:
-  struct NamedProgram {
-    std::string name;
-    supervisor::Program program;
-  };
-  enum class Phase { checkout, setup, steps };
+  enum class Phase { preparation, setup, steps };
 
   protocol::Report work();
   std::optional<protocol::Report> prepare_source();
+  std::optional<protocol::Report> pull_image();
+  bool start_container();
   std::optional<protocol::Report> run_setup();
   protocol::Report run_steps();
-  void end_leg(protocol::Report& report);
+  void end_leg(StageResult& steps);
   void keep_costs(protocol::Report& report);
   void keep_artifacts(const ArtifactChoice& choice, protocol::Report& report);
+  void keep_evidence(const ArtifactChoice& choice, const protocol::Report& report);
   void explain_stop(protocol::Report& report);
   void fail(protocol::Report& report, std::string_view doing, const std::exception& error);
 
-  Values variables(const fs::path& job_folder);
+  Resources resources() const;
   std::vector<std::string> secrets() const;
-  NamedProgram script(const std::string& name, const std::string& text, const Values& variables);
+  Stage scripts(const std::string& kind, const std::vector<Step>& steps, const fs::path& job_folder);
+  Preparer preparer();
   supervisor::Settings settings(Phase phase);
-  protocol::Report supervise(Phase phase, const std::vector<NamedProgram>& programs);
+  StageResult supervise(Phase phase, Stage stage);
 
   void enter(const std::string& step);
   void warn(const std::string& warning);
@@ -64,21 +64,20 @@ class Attempt {
   const fs::path costs_folder_;
   const Clock::time_point began_ = Clock::now();
   std::stop_source stop_;
-  std::stop_source nothing_left_;
   LogUpload log_;
   CostCollector costs_;
   std::optional<Revision> revision_;
   double setup_seconds_ = 0;
   double earlier_cpu_seconds_ = 0;
-  int scripts_ = 0;
+  std::optional<container::Image> image_;
+  std::optional<container::JobContainer> container_;
 
   std::mutex progress_mutex_;
   std::string step_;
   std::vector<std::string> warnings_;
 
-  // Last, since their threads use the others.
+  // Last, since its thread uses the others.
   Heartbeat heartbeat_;
-  std::optional<JobCompiles> compiles_;
 };
 
 }  // namespace weft::client::agent

@@ -4,7 +4,8 @@
 
 #include "client/agent/daemon_store.hpp"
 #include "client/agent/platform.hpp"
-#include "client/agent/variables.hpp"
+#include "client/agent/session.hpp"
+#include "client/agent/workspace.hpp"
 #include "common/text.hpp"
 
 namespace weft::client::agent {
@@ -20,58 +21,49 @@ OpenStore store_opener(const Session& session, const protocol::Assignment& job) 
   return [&] { return std::make_unique<DaemonStore>(session, attempt_target(job.job, job.attempt)); };
 }
 
-cache::Desk::Settings desk_settings(const Session& session, const protocol::Assignment& job,
-                                    std::vector<std::string> secrets, const JobCompiles::Warn& warn,
-                                    const std::stop_source& nothing_left) {
-  // Each attempt that was killed for memory halves the commands that run at once.
-  const int halvings = job.work.cache == CacheUse::off ? 0 : std::clamp(job.memory_kills, 0, 16);
-  return {.job_name = job.name,
-          .secrets = std::move(secrets),
-          .cores = std::max(1, job_cpus(session, job) >> halvings),
-          .memory = session.terms.memory > 0 ? session.terms.memory : session.runner.memory,
-          .renew_claims_every = std::max(session.terms.heartbeat, Duration(100)),
-          .patience = std::min(kIdleCompilePatience, job.work.stall.value_or(Duration::max()) / 2),
-          .runners = job.work.spread,
-          .deadline = session.cap ? std::optional(*session.cap - session.terms.grace) : std::nullopt,
-          .has_next_leg = job.leg.number < job.work.resume,
-          .idle_limit = job.leg.helper ? std::optional(kIdleHelperBeats * session.terms.heartbeat) : std::nullopt,
-          .on_nothing_left = [source = nothing_left]() mutable { source.request_stop(); },
-          .warn = warn};
+// A source that lies elsewhere is linked to from the place that a checkout would have.
+void clear_place_of_checkout(const cache::Desk::Settings& desk) {
+  std::error_code in_use;
+  const fs::path checkout = desk.session_folder / "source";
+  if (desk.source_folder != checkout && !fs::is_symlink(checkout)) fs::remove(checkout, in_use);
 }
 
 }  // namespace
 
-JobCompiles::JobCompiles(const Session& session, Workspace& workspace, const protocol::Assignment& job,
-                         Values& variables, std::vector<std::string> secrets, const Warn& warn,
-                         const std::stop_source& nothing_left)
-    : JobCompiles(store_opener(session, job), workspace,
-                  desk_settings(session, job, std::move(secrets), warn, nothing_left), variables) {
-  cap_ = session.cap;
+JobCompiles::Settings compile_settings(const Session& session, const protocol::Assignment& job, const Resources& has) {
+  // Each attempt that was killed for memory halves the commands that run at once.
+  const int halvings = job.work.cache == CacheUse::off ? 0 : std::clamp(job.memory_kills, 0, 16);
+  cache::Desk::Settings desk{
+      .job_name = job.name,
+      .cores = std::max(1, has.cpus >> halvings),
+      .memory = has.memory,
+      .renew_claims_every = std::max(session.terms.heartbeat, Duration(100)),
+      .patience = std::min(kIdleCompilePatience, job.work.stall.value_or(Duration::max()) / 2),
+      .runners = job.work.spread,
+      .deadline = session.cap ? std::optional(*session.cap - session.terms.grace) : std::nullopt,
+      .has_next_leg = job.leg.number < job.work.resume,
+      .idle_limit = job.leg.helper ? std::optional(kIdleHelperBeats * session.terms.heartbeat) : std::nullopt};
+  return {store_opener(session, job), std::move(desk), session.cap};
 }
 
-JobCompiles::JobCompiles(const OpenStore& open_store, Workspace& workspace, cache::Desk::Settings settings,
-                         Values& variables) {
-  if (open_store) {
+JobCompiles::JobCompiles(Settings settings, Values& variables) : cap_(settings.cap) {
+  cache::Desk::Settings& desk = settings.desk;
+  if (settings.open_store) {
     try {
-      folder_ = workspace.folder(workspace.unused_path("compiles").filename().string());
-      // A source that lies elsewhere is linked to from the place that a checkout would have.
-      std::error_code in_use;
-      const fs::path checkout = workspace.root() / "source";
-      if (*workspace.source != checkout && !fs::is_symlink(checkout)) fs::remove(checkout, in_use);
-      store_ = open_store();
-      settings.weft = own_program();
-      settings.session_folder = workspace.root();
-      settings.source_folder = *workspace.source;
-      settings.folder = folder_;
-      settings.variables = variables;
-      desk_.emplace(*store_, settings);
+      desk.folder = folder_ = unused_path(desk.session_folder, "compiles");
+      fs::create_directory(folder_);
+      clear_place_of_checkout(desk);
+      store_ = settings.open_store();
+      desk.weft = own_program();
+      desk.variables = variables;
+      desk_.emplace(*store_, desk);
       variables.insert(variables.end(), desk_->variables().begin(), desk_->variables().end());
     } catch (const std::exception& error) {
-      settings.warn("it built without the compile store: " + display_text(error.what()));
+      desk.warn("it built without the compile store: " + display_text(error.what()));
     }
   }
   if (find_value(variables, "WEFT_PARALLEL") == nullptr)
-    variables.emplace_back("WEFT_PARALLEL", std::to_string(settings.cores));
+    variables.emplace_back("WEFT_PARALLEL", std::to_string(desk.cores));
   beacon_.emplace(variables);
 }
 

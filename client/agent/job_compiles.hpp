@@ -1,27 +1,27 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 
-#include "client/agent/session.hpp"
-#include "client/agent/workspace.hpp"
+#include "client/agent/agent.hpp"
+#include "common/protocol.hpp"
 #include "runners/cache/desk.hpp"
 #include "runners/launcher/job_link.hpp"
 
 namespace weft::client::agent {
 
+struct Session;
+
 /// What `weft launch` finds while a job's steps run: the job, and with `cache` its compile desk.
 class JobCompiles {
  public:
-  using Warn = std::function<void(const std::string&)>;
+  struct Settings {
+    OpenStore open_store;        ///< empty without `cache`
+    cache::Desk::Settings desk;  ///< all but its program, its own folder and the variables
+    std::optional<Clock::time_point> cap;
+  };
 
   /// Adds to `variables`. Where the desk cannot be opened, the job gets a warning and builds without.
-  /// `nothing_left` is stopped once this session can do no more for the job.
-  JobCompiles(const Session& session, Workspace& workspace, const protocol::Assignment& job, Values& variables,
-              std::vector<std::string> secrets, const Warn& warn, const std::stop_source& nothing_left);
-  /// The same outside a session. An empty `open_store` means no `cache`. It fills in the settings' folders and
-  /// variables.
-  JobCompiles(const OpenStore& open_store, Workspace& workspace, cache::Desk::Settings settings, Values& variables);
+  JobCompiles(Settings settings, Values& variables);
   JobCompiles(const JobCompiles&) = delete;
   ~JobCompiles();
 
@@ -39,5 +39,8 @@ class JobCompiles {
   std::optional<cache::Desk> desk_;
   std::optional<launcher::JobBeacon> beacon_;
 };
+
+/// For a session's job, which has those cores and that memory. It leaves out the folders, secrets and callbacks.
+JobCompiles::Settings compile_settings(const Session& session, const protocol::Assignment& job, const Resources& has);
 
 }  // namespace weft::client::agent

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -59,6 +60,13 @@ std::string take_variable(const std::string& name) {
   ::unsetenv(name.c_str());
   return value;
 }
+
+FolderLock::FolderLock(const fs::path& folder) : descriptor_(::open(folder.c_str(), O_RDONLY | O_CLOEXEC)) {}
+
+FolderLock::~FolderLock() { ::close(descriptor_); }
+
+// A file system without locks must not stop the job.
+bool FolderLock::try_lock() const { return ::flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
 
 void on_termination(std::function<void()> asked) {
   if (::pipe(termination_pipe.data()) != 0) throw_errno("cannot make a pipe");

@@ -59,6 +59,11 @@ std::string take_variable(const std::string& name) {
   return value;
 }
 
+// Only a local pool starts several agents in one folder, and weftd does not run here.
+FolderLock::FolderLock(const fs::path& /*folder*/) {}
+FolderLock::~FolderLock() = default;
+bool FolderLock::try_lock() const { return true; }
+
 void on_termination(std::function<void()> asked) {
   termination_handler = std::move(asked);
   SetConsoleCtrlHandler(note_termination, TRUE);

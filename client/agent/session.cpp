@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "client/agent/platform.hpp"
+#include "client/agent/source_checkout.hpp"
 #include "client/api/identity.hpp"
 #include "common/crypto.hpp"
 #include "common/platform_name.hpp"
@@ -32,10 +33,9 @@ Session::Session(const Options& given)
       heartbeats(given.address),
       runner(runner_resources()) {
   for (const std::string name : {"WEFT_SESSION_TOKEN", "WEFT_POOL_SECRET", "WEFT_TOKEN"}) {
-    const std::string value(trim(take_variable(name)));
-    // Azure leaves the macro of a variable that is not defined as it is.
-    if (!value.empty() && value != fmt::format("$({})", name)) credentials.push_back(value);
+    if (std::string value = take_credential(name); !value.empty()) credentials.push_back(std::move(value));
   }
+  checkout_secrets();
   if (options.external() && !options.quiet) echo.emplace();
 }
 

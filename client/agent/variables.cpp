@@ -4,6 +4,7 @@
 #include <set>
 
 #include "client/agent/platform.hpp"
+#include "client/agent/source_checkout.hpp"
 #include "runners/supervisor/program.hpp"
 
 namespace weft::client::agent {
@@ -31,15 +32,16 @@ void remove_azure_row(Values& variables, const protocol::Assignment& job) {
 
 }  // namespace
 
-int job_cpus(const Session& session, const protocol::Assignment& job) {
-  if (session.terms.cpus > 0) return session.terms.cpus;
-  return job.resources.cpus > 0 ? job.resources.cpus : session.runner.cpus;
+Resources job_resources(const Session& session, const protocol::Assignment& job) {
+  const int cpus = job.resources.cpus > 0 ? job.resources.cpus : session.runner.cpus;
+  return {session.terms.cpus > 0 ? session.terms.cpus : cpus,
+          session.terms.memory > 0 ? session.terms.memory : session.runner.memory};
 }
 
-Values runner_variables(const Session& session, const std::vector<std::string>& allowed) {
+Values runner_variables(const std::vector<std::string>& withheld, const std::vector<std::string>& allowed) {
   // With the last two, a job could join as an agent or submit runs.
   std::vector<std::string> removed{"WEFT_URL", "ACTIONS_ID_TOKEN_REQUEST_URL", "ACTIONS_ID_TOKEN_REQUEST_TOKEN"};
-  removed.insert(removed.end(), session.terms.pool_secrets.begin(), session.terms.pool_secrets.end());
+  removed.insert(removed.end(), withheld.begin(), withheld.end());
   std::erase_if(removed, [&](const std::string& name) { return std::ranges::count(allowed, name) > 0; });
   Values variables = supervisor::job_environment(removed);
   // A daemon that was started inside a job must not pass that job's values on.
@@ -49,17 +51,27 @@ Values runner_variables(const Session& session, const std::vector<std::string>& 
   return variables;
 }
 
-Values job_variables(const Session& session, const protocol::Assignment& job) {
-  Values variables = runner_variables(session, job.work.secrets);
+Values inherited_variables(const Session& session, const protocol::Assignment& job) {
+  Values variables = runner_variables(session.terms.pool_secrets, job.work.secrets);
   if (session.options.external() && environment("TF_BUILD")) remove_azure_row(variables, job);
+  return variables;
+}
+
+Values job_variables(const protocol::Assignment& job, int cpus, const JobFolders& folders) {
+  Values variables;
   for (const auto& [name, value] : job.matrix) variables.emplace_back(variable_name("MATRIX", name), value);
   for (const auto& [name, value] : job.params) variables.emplace_back(variable_name("PARAM", name), value);
-  variables.emplace_back("WEFT_CPUS", std::to_string(job_cpus(session, job)));
+  variables.emplace_back("WEFT_CPUS", std::to_string(cpus));
   variables.emplace_back("WEFT_RUN_ID", std::to_string(job.run));
   variables.emplace_back("WEFT_JOB_ID", std::to_string(job.job));
   variables.emplace_back("WEFT_JOB_NAME", job.name);
   variables.emplace_back("WEFT_ATTEMPT", std::to_string(job.attempt));
   variables.insert(variables.end(), job.work.env.begin(), job.work.env.end());
+  variables.emplace_back("WEFT_JOB_DIR", folders.job.string());
+  variables.emplace_back("WEFT_INPUTS", folders.inputs.string());
+  if (find_value(job.work.env, "WEFT_COSTS") == nullptr) variables.emplace_back("WEFT_COSTS", folders.costs.string());
+  variables.emplace_back("WEFT_SESSION_DIR", folders.shared.string());
+  variables.emplace_back("PWD", folders.source.string());
   return variables;
 }
 
@@ -72,6 +84,7 @@ std::vector<std::string> job_secrets(const Session& session, const protocol::Ass
   named.insert(named.end(), job.work.secrets.begin(), job.work.secrets.end());
   auto secrets = supervisor::secret_values(variables, named);
   secrets.insert(secrets.end(), session.credentials.begin(), session.credentials.end());
+  secrets.insert(secrets.end(), checkout_secrets().begin(), checkout_secrets().end());
   return secrets;
 }
 

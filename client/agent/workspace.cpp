@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <fstream>
 
 #include "common/crypto.hpp"
@@ -22,13 +21,6 @@ void make_writable(const fs::path& path) {
   for (fs::directory_iterator entry(path, ignored); entry != fs::directory_iterator(); entry.increment(ignored)) {
     make_writable(entry->path());
   }
-}
-
-std::string repository_url(const std::string& repository) {
-  const bool short_name = std::ranges::count(repository, '/') == 1 && repository.find(':') == std::string::npos &&
-                          !repository.starts_with('/');
-  if (!short_name) return repository;
-  return fmt::format("{}/{}", environment("GITHUB_SERVER_URL").value_or("https://github.com"), repository);
 }
 
 }  // namespace
@@ -67,11 +59,11 @@ fs::path Workspace::folder(const std::string& name) {
   return path;
 }
 
-fs::path Workspace::unused_path(const std::string& name) const {
+fs::path unused_path(const fs::path& folder, const std::string& name) {
   std::error_code unknown;
-  fs::path path = root_ / name;
+  fs::path path = folder / name;
   for (int number = 2; fs::exists(fs::symlink_status(path, unknown)); ++number)
-    path = root_ / fmt::format("{}-{}", name, number);
+    path = folder / fmt::format("{}-{}", name, number);
   return path;
 }
 
@@ -82,27 +74,6 @@ void remove_tree(const fs::path& path) {
   if (!error) return;
   make_writable(path);
   fs::remove_all(path, error);
-}
-
-std::vector<std::vector<std::string>> checkout_commands(const Source& source) {
-  const std::string& commit = source.commit;
-  if (source.repository.starts_with('-') || commit.starts_with('-') ||
-      commit.find_first_of(":*+ ") != std::string::npos) {
-    throw InputError(
-        fmt::format("cannot check out {} of {}; give a commit, a branch or a tag, and OWNER/NAME or a git URL",
-                    quote(commit), quote(source.repository)));
-  }
-  std::vector<std::vector<std::string>> commands{{"git", "init", "-q"},
-                                                 {"git", "remote", "add", "origin", repository_url(source.repository)}};
-  // A server sends one commit only by its whole id.
-  const bool abbreviated = commit.size() < 40 && commit.find_first_not_of("0123456789abcdef") == std::string::npos;
-  if (abbreviated) {
-    commands.push_back({"git", "fetch", "-q", "--tags", "origin"});
-  } else {
-    commands.push_back({"git", "fetch", "-q", "--depth", "1", "origin", commit});
-  }
-  commands.push_back({"git", "checkout", "-q", "--detach", abbreviated ? commit : "FETCH_HEAD"});
-  return commands;
 }
 
 }  // namespace weft::client::agent

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "client/container/images.hpp"
 #include "common/files.hpp"
 #include "common/work.hpp"
 
@@ -27,14 +28,13 @@ class Workspace {
 
   /// A folder of the session, made if it is missing.
   fs::path folder(const std::string& name);
-  /// That name in the session's folder; with a number, where an earlier job left what cannot be removed.
-  fs::path unused_path(const std::string& name) const;
   const fs::path& root() const { return root_; }
 
   /// Where jobs start, once it is there.
   std::optional<fs::path> source;
   std::shared_ptr<const supervisor::Rules> rules;
-  /// The setup scripts that have passed.
+  container::Images images;
+  /// The setup scripts that have passed on the runner itself.
   std::set<std::string> setups_done;
   /// What those scripts were given, and may have left in a file.
   std::vector<std::string> setup_secrets;
@@ -45,10 +45,10 @@ class Workspace {
   bool made_parent_ = false;
 };
 
+/// That name in the folder; with a number, where an earlier job left what cannot be removed.
+fs::path unused_path(const fs::path& folder, const std::string& name);
+
 /// Removes all it can, read-only folders too, and follows no link.
 void remove_tree(const fs::path& path);
-
-/// The git commands that check the source out into the working directory. Throws InputError on a bad name.
-std::vector<std::vector<std::string>> checkout_commands(const Source& source);
 
 }  // namespace weft::client::agent

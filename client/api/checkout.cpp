@@ -9,21 +9,9 @@
 namespace weft::client {
 namespace {
 
-// Most of a short job's time would go to asking git.
-std::optional<fs::path> checkout_root(const fs::path& folder) {
-  std::error_code unreadable;
-  for (fs::path above = fs::weakly_canonical(folder, unreadable);; above = above.parent_path()) {
-    if (fs::exists(above / ".git", unreadable)) return above;
-    if (!above.has_relative_path()) return std::nullopt;
-  }
-}
-
-// A daemon's agent may be another user than the owner of the folder that it was told to build.
-std::vector<std::string> git_records(const fs::path& root, const fs::path& folder, std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), {"-c", "safe.directory=" + root.generic_string(), "-c", "core.fsmonitor=false",
-                                       "--no-optional-locks", "-C", folder.string()});
+std::vector<std::string> git_records(const fs::path& folder, std::vector<std::string> arguments) {
   arguments.emplace_back("-z");
-  return split(program_output("git", arguments).value_or(""), '\0');
+  return split(git_output(folder, std::move(arguments)).value_or(""), '\0');
 }
 
 // What is in the work tree, so that staging a change does not alter it.
@@ -52,14 +40,30 @@ std::string after_words(const std::string& record, int words) {
 
 }  // namespace
 
+// Most of a short job's time would go to asking git.
+std::optional<fs::path> checkout_root(const fs::path& folder) {
+  std::error_code unreadable;
+  for (fs::path above = fs::weakly_canonical(folder, unreadable);; above = above.parent_path()) {
+    if (fs::exists(above / ".git", unreadable)) return above;
+    if (!above.has_relative_path()) return std::nullopt;
+  }
+}
+
+// A daemon's agent may be another user than the owner of the folder that it was told to build.
+std::optional<std::string> git_output(const fs::path& folder, std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(),
+                   {"-c", "safe.directory=" + checkout_root(folder).value_or(folder).generic_string(), "-c",
+                    "core.fsmonitor=false", "--no-optional-locks", "-C", folder.string()});
+  return program_output("git", arguments);
+}
+
 std::optional<Revision> read_revision(const fs::path& folder) {
   const auto root = checkout_root(folder);
   if (!root) return std::nullopt;
   Revision revision;
   std::string changes;
-  for (const auto& record : git_records(
-           *root, *root,
-           {"status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--untracked-files=no", "--no-renames"})) {
+  for (const auto& record : git_records(*root, {"status", "--porcelain=v2", "--branch", "--no-ahead-behind",
+                                                "--untracked-files=no", "--no-renames"})) {
     if (record.starts_with("# branch.oid ")) revision.commit = after_words(record, 2);
     if (record.starts_with("# branch.head ")) revision.branch = display_text(after_words(record, 2));
     // A changed file's record, and an unmerged one's.
@@ -74,9 +78,8 @@ std::optional<Revision> read_revision(const fs::path& folder) {
 }
 
 std::set<std::string> tracked_files(const fs::path& folder) {
-  const auto root = checkout_root(folder);
-  if (!root) return {};
-  const auto paths = git_records(*root, folder, {"ls-files", "--recurse-submodules"});
+  if (!checkout_root(folder)) return {};
+  const auto paths = git_records(folder, {"ls-files", "--recurse-submodules"});
   return {paths.begin(), paths.end()};
 }
 

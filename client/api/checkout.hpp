@@ -8,6 +8,12 @@
 /// What git knows of a folder.
 namespace weft::client {
 
+/// The top of the checkout that the folder is in. It asks no git.
+std::optional<fs::path> checkout_root(const fs::path& folder);
+
+/// What git prints when it is run in the folder; nothing where it fails.
+std::optional<std::string> git_output(const fs::path& folder, std::vector<std::string> arguments);
+
 /// Nothing outside a checkout, before its first commit, or without git.
 std::optional<Revision> read_revision(const fs::path& folder);
 

@@ -41,7 +41,7 @@ std::vector<std::string> progress_notes(const Json& job) {
   return notes;
 }
 
-void print_alike(const Console& console, const std::vector<const Json*>& jobs) {
+void print_alike(const Console& console, const Json& run, const std::vector<const Json*>& jobs) {
   const Json& first = *jobs.front();
   std::vector<std::string> names;
   for (size_t i = 0; i < std::min(jobs.size(), kFailuresNamed); ++i) names.push_back(shown(*jobs[i], "name"));
@@ -58,6 +58,8 @@ void print_alike(const Console& console, const std::vector<const Json*>& jobs) {
   // A results folder has it as a file.
   detail("log", first.contains("log") ? shown(first, "log")
                                       : fmt::format("weft logs {}/{}", shown(first, "run"), shown(first, "name")));
+  if (shown(run, "origin") == "weft")
+    detail("again", fmt::format("weft reproduce {}/{}", shown(first, "run"), shown(first, "name")));
 }
 
 }  // namespace
@@ -180,7 +182,7 @@ void print_failures(const Console& console, const Json& run) {
   };
   std::ranges::sort(groups, {}, order);
   const size_t left_out = groups.size() - std::min(groups.size(), kFailuresExplained);
-  for (size_t i = left_out; i < groups.size(); ++i) print_alike(console, groups[i]);
+  for (size_t i = left_out; i < groups.size(); ++i) print_alike(console, run, groups[i]);
   if (left_out > 0) {
     console.line(fmt::format("\n{} left out; `weft status {} --json` has all of them",
                              counted(left_out, "other failure"), shown(run, "id")));

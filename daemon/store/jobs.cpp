@@ -108,4 +108,16 @@ std::vector<JobId> needs_of_job(Database& database, JobId job) {
   return {needs.begin(), needs.end()};
 }
 
+PlannedWork require_work(Database& database, JobId job) {
+  Rows row = database.query(
+      "SELECT shared -> ('$.works[' || (plan ->> 'work') || ']') AS work, "
+      "shared -> ('$.rules[' || (plan ->> 'rules') || '].resources') AS resources "
+      "FROM jobs JOIN submissions USING (run) WHERE id = ? AND plan ->> 'work' IS NOT NULL",
+      job);
+  if (!row.next())
+    throw Refusal(Refusal::Why::not_found,
+                  fmt::format("job {} was not run from a spec, so weft has no script for it", job));
+  return {row.decoded("work", work_from_json), row.decoded("resources", resources_from_json)};
+}
+
 }  // namespace weft::daemon

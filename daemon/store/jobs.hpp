@@ -47,4 +47,12 @@ RunNeeds needs_of_run(Database& database, RunId run);
 /// In order, each once.
 std::vector<JobId> needs_of_job(Database& database, JobId job);
 
+struct PlannedWork {
+  Work work;
+  Resources resources;
+};
+
+/// Throws Refusal for a job that was imported or recorded, and so has no plan.
+PlannedWork require_work(Database& database, JobId job);
+
 }  // namespace weft::daemon

@@ -2,10 +2,9 @@
 
 import re
 import subprocess
-from pathlib import Path
 from typing import Any
 
-from fake_runner import Machine
+from fake_runner import JOB_TOKEN, Machine
 
 CONDITION = re.compile(r"\$\{\{ if (eq|ne)\(parameters\.(\w+), '(.*)'\) \}\}")
 
@@ -57,28 +56,34 @@ def expand(node: Any, parameters: dict[str, Any]) -> Any:
 
 
 def run_steps(
-    machine: Machine, steps: list[dict[str, Any]], variables: dict[str, str], secrets: dict[str, str], origin: Path
+    machine: Machine, steps: list[dict[str, Any]], variables: dict[str, str], secrets: dict[str, str], origin: str
 ) -> bool:
     """Variables that the steps set are added to `variables`. A secret reaches only the steps that map it."""
     sources = machine.folder / "sources"
     variables |= {"Agent.OS": "Linux", "Agent.OSArchitecture": "X64", "TF_BUILD": "True"}
     variables |= {"Agent.TempDirectory": str(machine.folder / "temp"), "Build.SourcesDirectory": str(sources)}
     sources.mkdir()
+    secrets = dict(secrets)
 
     def with_macros(text: str) -> str:
         return re.sub(r"\$\(([\w.]+)\)", lambda match: (variables | secrets).get(match[1], match[0]), text)
 
     for step in steps:
         if step.get("checkout") == "self":
-            subprocess.run(["git", "clone", "-q", f"file://{origin}", sources], check=True)
+            login = f"http.{origin}.extraheader=AUTHORIZATION: bearer {JOB_TOKEN}"
+            clone = ["clone", "-c", login] if step.get("persistCredentials") else ["-c", login, "clone"]
+            depth = [f"--depth={step['fetchDepth']}", "--no-single-branch"] if step.get("fetchDepth") else []
+            subprocess.run(["git", *clone, "-q", *depth, origin, sources], check=True)
         if "bash" not in step:
             continue
         env = {name.upper().replace(".", "_"): value for name, value in variables.items()}
         env |= {name: with_macros(value) for name, value in step.get("env", {}).items()}
         done = machine.run_step(step["displayName"], ["bash", "-c", with_macros(step["bash"])], env, sources)
-        variables |= re.findall(
-            r"##vso\[task\.setvariable variable=(\w+)[^]]*\](.*)", done.output.decode(errors="replace")
+        commands = re.findall(
+            r"##vso\[task\.setvariable variable=(\w+)([^]]*)\](.*)", done.output.decode(errors="replace")
         )
+        for name, properties, value in commands:
+            (secrets if "issecret=true" in properties.lower() else variables)[name] = value
         if done.code != 0:
             if not machine.stopping:
                 machine.messages.append(f"Bash exited with code '{done.code}'.")

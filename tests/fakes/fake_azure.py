@@ -43,6 +43,7 @@ class FakeAzure(FakeServer):
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self.folder = folder
+        self.git_url = f"file://{folder}/git"
         self.pipelines = {WORKER: WORKERS / "weft-worker.yml", AGENTLESS: WORKERS / "weft-agentless.yml"}
         self.variables: dict[str, str] = {}
         self.secrets = {"WEFT_POOL_SECRET": POOL_SECRET}
@@ -116,8 +117,8 @@ class FakeAzure(FakeServer):
         return self.runs[-1]
 
     def start(self, build: Build) -> None:
-        """Gives a queued run its agent. `checkout: self` clones the folder git/me/proj."""
-        steps, origin = build.expanded["jobs"][0]["steps"], self.folder / "git/me/proj"
+        """Gives a queued run its agent. `checkout: self` clones me/proj under `git_url`."""
+        steps, origin = build.expanded["jobs"][0]["steps"], f"{self.git_url}/me/proj"
         build.machine.boot(lambda: run_steps(build.machine, steps, dict(self.variables), self.secrets, origin))
 
     def describe(self, build: Build) -> dict[str, Any]:

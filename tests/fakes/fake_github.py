@@ -15,7 +15,7 @@ import jwt
 import yaml
 from api_descriptions import check_github
 from fake_issuer import FakeIssuer, rsa_key
-from fake_runner import Machine, Step, provider_log
+from fake_runner import JOB_TOKEN, Machine, Step, provider_log
 from fake_server import FakeServer, Request, Response, parse_timestamp, timestamp
 from github_runner import fill, run_directly, run_with_act
 
@@ -40,6 +40,7 @@ class FakeGithub(FakeServer):
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self.folder = folder
+        self.git_url = f"file://{folder}/git"
         self.issuer = FakeIssuer()
         self.blobs = FakeServer()  # the other host that logs are redirected to
         self.workflows = {path.name: path for path in WORKERS.iterdir()}
@@ -187,15 +188,15 @@ class FakeGithub(FakeServer):
         return self.runs[-1]
 
     def start(self, run: Run) -> None:
-        """Gives a queued run its runner. It fetches commits from the folder git/OWNER/NAME."""
+        """Gives a queued run its runner. It fetches commits from OWNER/NAME under `git_url`."""
         path = self.workflows[run.workflow]
         context = {
             "inputs": run.inputs,
             "vars": self.variables,
             "secrets": self.secrets,
-            "github": {"token": "ghs_job"},
+            "github": {"token": JOB_TOKEN},
         }
-        env = {"GITHUB_SERVER_URL": f"file://{self.folder}/git", "GITHUB_REPOSITORY": REPOSITORY}
+        env = {"GITHUB_SERVER_URL": self.git_url, "GITHUB_REPOSITORY": REPOSITORY}
         if yaml.safe_load(path.read_text())["permissions"].get("id-token") == "write":
             env |= self.issuer.variables(self.claims(run.workflow, run.id))
         if self.use_act:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 MARK = "FAKE_RUNNER"
+JOB_TOKEN = "ghs_job"  # with which a job may read its repository
 
 
 @dataclass

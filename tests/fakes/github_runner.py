@@ -38,7 +38,11 @@ def run_with_act(machine: Machine, workflow: Path, labels: list[str], context: d
 
 
 def fill(text: str, context: dict) -> str:
-    return re.sub(r"\$\{\{ (\w+)\.(\w+) \}\}", lambda match: context[match[1]].get(match[2], ""), text)
+    def first_set(match: re.Match) -> str:
+        choices = (choice.split(".") for choice in match[1].split(" || "))
+        return next(filter(None, (context[group].get(name) for group, name in choices)), "")
+
+    return re.sub(r"\$\{\{ ([\w.| ]+) \}\}", first_set, text)
 
 
 def run_directly(machine: Machine, workflow: Path, context: dict, env: dict[str, str]) -> bool:

@@ -2,6 +2,7 @@ import signal
 
 import pytest
 from compile_jobs import each_store, start_store, store  # noqa: F401 (fixtures)
+from containers import podman  # noqa: F401 (fixture)
 from fake_azure import FakeAzure
 from fake_github import FakeGithub
 from loopback_only import move_to_own_network

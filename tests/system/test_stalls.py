@@ -100,6 +100,18 @@ def test_a_job_rescues_rattler_build(packager, nested):
     assert_built(packager, packager.run("weft", "logs", str(job["id"])).stdout)
 
 
+@pytest.mark.plain_build
+def test_a_job_rescues_rattler_build_in_a_container(packager, podman):
+    if packager.identity:
+        pytest.skip("Podman is set up for whoever runs the tests")
+    container = podman.with_our_programs(f"-e PATH={packager.folder}/bin:/usr/bin")
+    task = {"run": BUILD, "stall": "4s", "container": container}
+    (packager.folder / "weft.yml").write_text(json.dumps({"name": "hang", "tasks": {"package": task}}))
+    (job,) = json.loads(packager.run("weft", "run", "--json", env=TOKEN | podman.env).stdout)["jobs"]
+    assert (job["state"], job["rescued"]) == ("passed", True)
+    assert_built(packager, packager.run("weft", "logs", str(job["id"])).stdout)
+
+
 def test_a_pipe_of_data_is_never_read(user):
     done = user.exec("head -c 1000000 /dev/zero | (sleep 3; wc -c)", "--stall", "4s")
     assert (done.stdout, done.report["rescued"]) == (b"1000000\n", False)

@@ -32,14 +32,22 @@ jobs:
               git fetch -q --depth 1 -- origin "$COMMIT"
               git checkout -q --detach FETCH_HEAD
               # Jobs must not find the checkout's credential.
+              read -r _ header <<< "$(git config --local --get-regexp 'extraheader$')"
               for key in $(git config --local --name-only --get-regexp 'extraheader$'); do
                 git config --local --unset-all "$key"
               done
+              # A job whose spec has `checkout` knows how to fetch the rest.
+              server=$(git remote get-url origin | cut -d/ -f1-3 | sed 's|//.*@|//|')
+              export GIT_CONFIG_PARAMETERS="'http.$server/.extraheader=$header' 'url.$server/.insteadOf=git@${server#*//}:'"
+              job=$AGENT_TEMPDIRECTORY/weft-job.sh
+              printf %s "$JOB" | base64 -d > "$job"
+              [ "$(head -c 15 "$job")" != 'weft_checkout()' ] || bash "$job" --checkout
               echo "##vso[task.setvariable variable=CHECKOUT]$BUILD_SOURCESDIRECTORY"
             displayName: Check out the commit
             env:
               COMMIT: ${{ parameters.commit }}
               GIT_LFS_SKIP_SMUDGE: "1" # as in the provider's own checkout
+              JOB: ${{ parameters.job }}
 
       # weftd takes the job's time and log from the step of this name.
       - bash: |

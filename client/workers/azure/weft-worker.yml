@@ -56,7 +56,12 @@ jobs:
               set -eo pipefail
               git fetch -q --depth 1 -- origin "$COMMIT"
               git checkout -q --detach FETCH_HEAD
-              # Jobs must not find the checkout's credential.
+              # Jobs must not find the checkout's credential. The agent gets it as a secret, for a spec's `checkout`.
+              read -r _ _ kind token <<< "$(git config --local --get-regexp 'extraheader$')"
+              [ "$kind" != basic ] || token=$(printf %s "$token" | base64 -d)
+              echo "##vso[task.setvariable variable=CHECKOUT_TOKEN;issecret=true]$token"
+              server=$(git remote get-url origin | cut -d/ -f1-3 | sed 's|//.*@|//|')
+              echo "##vso[task.setvariable variable=WEFT_CHECKOUT_SERVER]$server"
               for key in $(git config --local --name-only --get-regexp 'extraheader$'); do
                 git config --local --unset-all "$key"
               done
@@ -73,5 +78,6 @@ jobs:
         displayName: Run jobs
         env:
           SESSION: ${{ parameters.session }}
+          WEFT_CHECKOUT_TOKEN: $(CHECKOUT_TOKEN) # or a secret of your own, for submodules that this one cannot read
           WEFT_POOL_SECRET: $(WEFT_POOL_SECRET)
           # Add each name of the pool's `secrets` here, in the same form.

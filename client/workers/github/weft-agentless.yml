@@ -28,16 +28,21 @@ jobs:
         env:
           COMMIT: ${{ inputs.commit }}
           GIT_LFS_SKIP_SMUDGE: "1" # as in the provider's own checkout
-          TOKEN: ${{ github.token }}
+          JOB: ${{ inputs.job }}
+          TOKEN: ${{ secrets.WEFT_CHECKOUT_TOKEN || github.token }}
         run: |
           git init -q "$RUNNER_TEMP/source"
           cd "$RUNNER_TEMP/source"
           git remote add origin "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
-          # The token is passed for this one fetch, so that it is not left where jobs could read it.
+          # The token is in this step's variables alone, so that it is not left where jobs could read it.
           login=$(printf 'x-access-token:%s' "$TOKEN" | base64 | tr -d '\n')
-          git -c "http.extraheader=Authorization: basic $login" \
-            fetch -q --depth 1 -- origin "$COMMIT"
+          export GIT_CONFIG_PARAMETERS="'http.$GITHUB_SERVER_URL/.extraheader=Authorization: basic $login'"
+          GIT_CONFIG_PARAMETERS+=" 'url.$GITHUB_SERVER_URL/.insteadOf=git@${GITHUB_SERVER_URL#*//}:'"
+          git fetch -q --depth 1 -- origin "$COMMIT"
           git checkout -q --detach FETCH_HEAD
+          # A job whose spec has `checkout` knows how to fetch the rest.
+          printf %s "$JOB" | base64 -d > ../weft-job.sh
+          [ "$(head -c 15 ../weft-job.sh)" != 'weft_checkout()' ] || bash ../weft-job.sh --checkout
           echo "CHECKOUT=$RUNNER_TEMP/source" >> "$GITHUB_ENV"
 
       # weftd takes the job's time from the step of this name.

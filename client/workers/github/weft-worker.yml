@@ -71,6 +71,7 @@ jobs:
         env:
           SESSION: ${{ inputs.session }}
           WEFT_OIDC_AUDIENCE: ${{ vars.WEFT_OIDC_AUDIENCE }} # only where the pool sets oidc-audience
+          WEFT_CHECKOUT_TOKEN: ${{ secrets.WEFT_CHECKOUT_TOKEN || github.token }} # for a spec's `checkout`; jobs never see it
           WEFT_POOL_SECRET: ${{ secrets.WEFT_POOL_SECRET }} # only where there is no OIDC
           # Add each name of the pool's `secrets` here, in the same form.
         run: |

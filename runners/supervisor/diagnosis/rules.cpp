@@ -116,7 +116,7 @@ bool Rule::is_among(const std::vector<std::string>& names) const {
   return !names.empty() && std::ranges::count(names, name) + std::ranges::count(names, to_string(cause)) > 0;
 }
 
-Rules::Rules(const std::vector<RuleFile>& files) {
+Rules::Rules(const std::vector<RuleFile>& files) : files_(files) {
   std::vector<Yaml> references;
   for (const auto& file : files) read(file, false, references);
   read({"context.yml", std::string(embedded::context_rules())}, true, references);

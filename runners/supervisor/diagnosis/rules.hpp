@@ -95,6 +95,8 @@ class Rules {
   /// With the files in `given`, in $WEFT_RULES, and in .weft/rules.yml under `directory`. Null where there is none.
   static std::shared_ptr<const Rules> find(const fs::path& directory, const std::vector<std::string>& given = {});
 
+  /// The user's.
+  const std::vector<RuleFile>& files() const { return files_; }
   /// In the order in which they are tried.
   const std::vector<std::unique_ptr<Pattern>>& patterns() const { return patterns_; }
   /// Recoveries and passing tests match common lines, so they are searched for only while they can change something.
@@ -110,6 +112,7 @@ class Rules {
   void read(const RuleFile& file, bool built_in, std::vector<Yaml>& references);
   PatternIndex make_index(bool recoveries, bool passes) const;
 
+  std::vector<RuleFile> files_;
   std::vector<std::unique_ptr<Rule>> rules_;
   std::vector<std::unique_ptr<Pattern>> patterns_;
   std::vector<const Pattern*> noise_;
