@@ -20,28 +20,26 @@ struct StarterKind {
 };
 
 // What says most about the matrix comes first.
-constexpr std::array<StarterKind, 6> kStarterKinds{{{"feedstock", init::from_feedstock},
+constexpr std::array<StarterKind, 8> kStarterKinds{{{"feedstock", init::from_feedstock},
                                                     {"list", init::from_list},
                                                     {"github", init::from_workflows},
                                                     {"azure", init::from_pipeline},
                                                     {"recipe", init::from_recipe},
-                                                    {"build", init::from_build}}};
+                                                    {"github", init::from_plain_workflows},
+{"azure", init::from_plain_pipeline},
+{"build", init::from_build}}};
 
 init::Starter find_starter(const fs::path& root, const std::optional<std::string>& wanted) {
   std::vector<std::string> names;
-  std::vector<std::string> notes;
   for (const auto& kind : kStarterKinds) {
-    names.emplace_back(kind.name);
+    if (std::ranges::count(names, kind.name) == 0) names.emplace_back(kind.name);
     std::optional<init::Starter> starter = !wanted || wanted == kind.name ? kind.find(root) : std::nullopt;
-    if (!starter) continue;
-    notes.insert(notes.end(), starter->notes.begin(), starter->notes.end());
-    if (!starter->tasks.empty()) return {starter->found, starter->tasks, notes};
+    if (starter && !starter->tasks.empty()) return *starter;
   }
   if (std::ranges::count(names, *wanted) == 0) {
     throw InputError(fmt::format("--from {}: {}", quote(*wanted), suggest(*wanted, names)));
   }
-  throw InputError(fmt::format("--from {}: {} has no matrix of that kind{}", *wanted, quote(root.string()),
-                               notes.empty() ? "" : "; " + notes[0]));
+  throw InputError(fmt::format("--from {}: {} has nothing of that kind", *wanted, quote(root.string())));
 }
 
 void refuse_to_replace(const fs::path& path, const Arguments& arguments) {
@@ -74,6 +72,7 @@ void write_spec(const fs::path& root, const Arguments& arguments) {
   fmt::print(stderr, "{}, from {}. Read it, then try `weft plan` and `weft run`.\n", counted(jobs, "job"),
              starter.found);
   for (const auto& note : starter.notes) fmt::print(stderr, "  - {}\n", display_text(note));
+  if (!starter.proposal.empty()) fmt::print(stderr, "\n{}", starter.proposal);
 }
 
 int run_init(const Arguments& arguments) {

@@ -1,107 +1,166 @@
-// A task for each job of an Azure pipeline that has a matrix.
+// A task for each job of an Azure pipeline.
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
-#include "client/init/steps.hpp"
+#include "client/init/pipeline_steps.hpp"
 #include "client/matrix_files.hpp"
 #include "common/text.hpp"
 #include "matrix/dialects/azure_jobs.hpp"
 #include "matrix/dialects/azure_template.hpp"
-#include "matrix/dialects/texts.hpp"
 
 namespace weft::client::init {
 namespace {
 
-// Azure's own variables, which no job here has.
-bool reads_azure_variables(const std::string& script) {
-  const std::string text = lower(script);
-  return std::ranges::any_of(
-      std::vector<std::string>{"$(build.", "$(agent.", "$(system.", "$(pipeline.", "##vso[", "${{"},
-      [&](const std::string& mark) { return text.find(mark) != std::string::npos; });
+using dialects::azure::PipelineJob;
+
+dialects::Files read_with_templates(const fs::path& root, const std::string& file) {
+  dialects::Files files;
+  std::vector<std::string> paths{file};
+  for (size_t i = 0; i < paths.size(); ++i) {
+    read_matrix_files({paths[i]}, root, files);
+    for (auto& path : dialects::azure::template_paths(paths[i], files[paths[i]], true)) {
+      std::error_code absent;
+      if (!dialects::has(paths, path) && fs::is_regular_file(root / path, absent)) paths.push_back(std::move(path));
+    }
+  }
+  return files;
 }
 
-// `$(name)` is a variable where Azure has one of that name, and otherwise the shell's own.
-Script pipeline_script(const Yaml& step, const Values& env, const dialects::Expansion& legs) {
-  std::string text = text_under(step, {"script", "bash"});
-  if (trim(text).empty()) throw NotCarried("is no script for bash");
-  for (const std::string key : {"condition", "env", "workingDirectory"}) {
-    if (step.find(key) != nullptr) throw NotCarried("has `" + key + "`");
-  }
-  if (reads_azure_variables(text)) throw NotCarried("uses Azure's own variables or commands");
-  for (const auto& [name, value] : env) text = dialects::replace_all(text, "$(" + name + ")", "${{ " + name + " }}");
-  Script script = with_variables(text, [&](const std::string& name) {
-    Variable variable{variable_name("", name).substr(1)};
-    if (const std::string* value = find_value(env, name); value != nullptr && !value->starts_with("${{"))
-      variable.values.push_back(*value);
-    for (const auto& leg : legs.records) variable.values.push_back(member_or<std::string>(leg.values, name, ""));
-    return variable;
-  });
-  // Azure's bash goes on after a command that fails.
-  if (trim(script.text).find_first_of("\n;|") != std::string_view::npos) script.text.insert(0, "set +eo pipefail\n");
-  if (lower(text_under(step, {"continueOnError"})) == "true") script.text.insert(0, kIgnoreFailure);
-  return script;
+std::vector<std::string> depends_on(const Yaml& node) {
+  const Yaml* names = node.find("dependsOn");
+  return names == nullptr || names->is_null() ? std::vector<std::string>() : names->as_texts("`dependsOn`");
 }
 
-CarriedTask carry_pipeline_job(const dialects::azure::PipelineJob& job, const Yaml& pipeline, const std::string& file,
-                               const fs::path& root) {
-  CarriedTask task{task_name(job.full_name()),
-                   fmt::format("{{file: {}, dialect: azure, job: {}}}", file, yaml_scalar(job.full_name()))};
-  Values variables = dialects::azure::variables_of(pipeline);
-  for (auto& variable : dialects::azure::variables_of(*job.node)) variables.push_back(std::move(variable));
-  std::erase_if(variables, [](const auto& variable) { return variable.second.find('$') != std::string::npos; });
-  std::set<std::string> leg_names;
-  const auto legs = expand_in(root, {.paths = {file}, .dialect = dialects::Dialect::azure, .job = job.full_name()});
-  for (const auto& leg : legs.records) {
-    for (const auto& item : leg.values.items()) leg_names.insert(item.key());
-  }
-  for (const auto& name : leg_names) {
-    const std::string* fallback = find_value(variables, name);
-    const std::string otherwise =
-        fallback == nullptr ? "" : " || '" + dialects::replace_all(*fallback, "'", "''") + "'";
-    variables.emplace_back(name, fmt::format("${{{{ matrix['{}']{} }}}}", name, otherwise));
+class PipelineCarrier {
+ public:
+  PipelineCarrier(const fs::path& root, const std::string& file)
+      : root_(root),
+        source_{.paths = {file}, .dialect = dialects::Dialect::azure},
+        files_(read_with_templates(root, file)),
+        starter_{file} {
+    source_.context["variables"]["Build.Reason"] = "PullRequest";
+    dialects::Reading reading(source_, files_);
+    reading.with_steps = true;
+    pipeline_ = dialects::azure::expand_pipeline(dialects::azure::parse_pipeline(files_[file], file), {}, reading);
+    doubts_ = reading.result.warnings;
+    jobs_ = dialects::azure::jobs_of(pipeline_);
+    if (jobs_.empty() && pipeline_.find("steps") != nullptr) jobs_.push_back({"Job", "", &pipeline_});
   }
 
-  // Azure gives a step each variable in upper case, and the last definition counts.
-  for (const auto& [name, value] : variables) {
-    const std::string upper = variable_name("", name).substr(1);
-    std::erase_if(task.env, [&](const auto& earlier) { return earlier.first == upper; });
-    task.env.emplace_back(upper, value);
+  bool has_matrix() const {
+    return std::ranges::any_of(jobs_, [](const PipelineJob& job) { return job.strategy() != nullptr; });
   }
-  if (lower(text_under(*job.node, {"continueOnError"})) == "true") task.allow_failure = "true";
-  const Yaml* steps = job.node->find("steps");
-  for (size_t i = 0; steps != nullptr && i < steps->items.size(); ++i) {
-    const Yaml& step = steps->items[i];
-    if (step.find("checkout") != nullptr || step.entries.empty()) continue;
-    const std::string name = text_under(step, {"displayName", step.entries[0].key});
-    task.steps.push_back(
-        carry_step(name.empty() ? step.entries[0].key : name, [&] { return pipeline_script(step, variables, legs); }));
+
+  Starter carry() {
+    for (const auto& job : jobs_) name_tasks(job);
+    for (const auto& job : jobs_) add_tasks(job);
+    if (!doubts_.empty()) add_failing_task(unused_name("pipeline"), join(doubts_, "; "), starter_);
+    return starter_;
   }
-  return task;
+
+ private:
+  /// A job's legs for Windows are a task of their own, since a task has one shell.
+  struct Part {
+    std::string name;
+    std::vector<Values> legs;
+  };
+
+  std::vector<const Yaml*> stages() const {
+    const Yaml* base = pipeline_.find("extends") == nullptr ? &pipeline_ : pipeline_.find("extends");
+    std::vector<const Yaml*> all;
+    for (size_t i = 0; base->find("stages") != nullptr && i < base->find("stages")->items.size(); ++i)
+      all.push_back(&base->find("stages")->items[i]);
+    return all;
+  }
+
+  NestedJob nested(const PipelineJob& job) const {
+    for (const Yaml* stage : stages()) {
+      if (text_under(*stage, {"stage"}) == job.stage) return {pipeline_, stage, *job.node};
+    }
+    return {pipeline_, nullptr, *job.node};
+  }
+
+  std::string unused_name(const std::string& wanted) {
+    std::string name = task_name(wanted);
+    for (int number = 2; !names_.insert(lower(name)).second; ++number)
+      name = fmt::format("{}-{}", task_name(wanted), number);
+    return name;
+  }
+
+  void name_tasks(const PipelineJob& job) {
+    std::vector<Values> legs(1);
+    try {
+      if (job.strategy() != nullptr) {
+        dialects::Source source = source_;
+        source.job = job.full_name();
+        legs.clear();
+        for (const auto& leg : dialects::expand(source, files_).records) legs.push_back(flatten(leg));
+      }
+    } catch (const InputError& error) {
+      return add_failing_task(parts_[&job].emplace_back(Part{unused_name(job.full_name())}).name, error.what(), starter_);
+    }
+    std::vector<Values> on_windows;
+    std::vector<Values> others;
+    for (const auto& leg : legs) (system_of(nested(job), leg) == System::windows ? on_windows : others).push_back(leg);
+    if (!others.empty()) parts_[&job].push_back({unused_name(job.full_name()), others});
+    if (!on_windows.empty())
+      parts_[&job].push_back({unused_name(job.full_name() + (others.empty() ? "" : "-win")), on_windows});
+  }
+
+  // A stage with no `dependsOn` waits for the one before it.
+  bool waits_for(const PipelineJob& job, const PipelineJob& other) const {
+    const auto names = [](const Yaml& node, const std::string& name) {
+      return std::ranges::any_of(depends_on(node), [&](const auto& needed) { return lower(needed) == lower(name); });
+    };
+    if (job.stage == other.stage) return names(*job.node, other.name);
+    const Yaml* stage = nested(job).stage;
+    if (stage == nullptr) return false;
+    return stage->find("dependsOn") != nullptr ? names(*stage, other.stage) : nested(other).stage != nullptr && nested(other).stage + 1 == stage;
+  }
+
+  void add_tasks(const PipelineJob& job) {
+    const auto reads_reason = [](const auto& file) { return file.second.find("Build.Reason") != std::string::npos; };
+    for (const Part& part : parts_[&job]) {
+      if (part.legs.empty()) continue;
+      CarriedTask task = carry_pipeline_job(part.name, nested(job), part.legs);
+      const Yaml* pool = job.node->find("pool");
+      const bool has_one_pool = pool == nullptr || dump_json(dialects::as_typed(*pool)).find("$(") == std::string::npos;
+      if (job.strategy() != nullptr && has_one_pool && parts_[&job].size() == 1 &&
+          std::ranges::none_of(files_, reads_reason))
+        task.from = fmt::format("{{file: {}, dialect: azure, job: {}}}", source_.paths[0], yaml_scalar(job.full_name()));
+      for (const auto& other : jobs_) {
+        for (const Part& needed : waits_for(job, other) ? parts_[&other] : std::vector<Part>())
+          task.needs.push_back({needed.name});
+      }
+      add_carried_task(std::move(task), root_, starter_);
+    }
+  }
+
+  fs::path root_;
+  dialects::Source source_;
+  dialects::Files files_;
+  Starter starter_;
+  Yaml pipeline_;
+  std::vector<std::string> doubts_;  ///< such as a template of another repository
+  std::vector<PipelineJob> jobs_;
+  std::set<std::string> names_;
+  std::map<const PipelineJob*, std::vector<Part>> parts_;
+};
+
+std::optional<Starter> carry_pipeline(const fs::path& root, bool only_matrices) {
+  const auto file = first_existing(root, {"azure-pipelines.yml", "azure-pipelines.yaml", ".azure-pipelines.yml"});
+  if (!file) return std::nullopt;
+  PipelineCarrier carrier(root, *file);
+  return only_matrices && !carrier.has_matrix() ? std::nullopt : std::optional(carrier.carry());
 }
 
 }  // namespace
 
-std::optional<Starter> from_pipeline(const fs::path& root) {
-  const auto file = first_existing(root, {"azure-pipelines.yml", "azure-pipelines.yaml", ".azure-pipelines.yml"});
-  if (!file) return std::nullopt;
-  const dialects::Source source{{*file}};
-  dialects::Files files;
-  read_matrix_files(source.paths, root, files);
-  dialects::Reading reading(source, files);
-  const Yaml pipeline =
-      dialects::azure::expand_pipeline(dialects::azure::parse_pipeline(files[*file], *file), {}, reading);
+std::optional<Starter> from_pipeline(const fs::path& root) { return carry_pipeline(root, true); }
 
-  Starter starter{*file, "", reading.result.warnings};
-  for (const auto& job : dialects::azure::jobs_of(pipeline)) {
-    try {
-      if (job.strategy() != nullptr) add_carried_task(carry_pipeline_job(job, pipeline, *file, root), root, starter);
-    } catch (const InputError& error) {
-      starter.notes.push_back(fmt::format("the job {} is left out: {}", quote(job.name), error.what()));
-    }
-  }
-  return starter;
-}
+std::optional<Starter> from_plain_pipeline(const fs::path& root) { return carry_pipeline(root, false); }
 
 }  // namespace weft::client::init

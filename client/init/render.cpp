@@ -35,6 +35,9 @@ RenderedOutput read_output(const Json& item) {
   const Json requirements = recipe.value("requirements", Json::object());
   for (const char* section : {"build", "host", "run"})
     add_references(requirements.value(section, Json()), output.references);
+  for (const Json& test : recipe.value("tests", Json::array()))
+    add_references(test.value("requirements", Json()), output.tested_with);
+  output.is_staged = recipe.contains("inherits_from") || recipe.contains("cache");
   return output;
 }
 

@@ -15,6 +15,8 @@ struct RenderedOutput {
   std::string name;
   Values variant;                    ///< the keys that it uses
   std::set<std::string> references;  ///< the names in its requirements
+  std::set<std::string> tested_with;  ///< the names in its tests' requirements
+  bool is_staged = false;             ///< it inherits the files of a staging output
 };
 
 /// What `rattler-build build --render-only` gives with these further arguments, run in `root`. Nothing where that

@@ -7,6 +7,7 @@
 
 #include "client/matrix_files.hpp"
 #include "common/text.hpp"
+#include "matrix/dialects/texts.hpp"
 #include "matrix/plan.hpp"
 #include "matrix/spec/spec.hpp"
 
@@ -18,11 +19,16 @@ bool is_name_character(unsigned char c) { return std::isalnum(c) != 0 || c == '_
 }  // namespace
 
 std::string spec_text(const Starter& starter, const fs::path& root) {
+  std::vector<std::string> parts;
+  if (starter.checkout.submodules) parts.emplace_back("submodules: true");
+  if (starter.checkout.history) parts.emplace_back("history: true");
+  if (starter.checkout.lfs) parts.emplace_back("lfs: true");
+  const std::string checkout = parts.empty() ? "" : "checkout: {" + join(parts, ", ") + "}\n";
   return fmt::format(
       "# `weft plan` shows these jobs, and `weft run` runs them.\n"
       "# Jobs start in this folder and share it, so build in $WEFT_JOB_DIR. Their values arrive as $MATRIX_NAME.\n"
-      "name: {}\ntasks:\n{}",
-      yaml_scalar(task_name(fs::weakly_canonical(root).filename().string())), starter.tasks);
+      "name: {}\n{}tasks:\n{}",
+      yaml_scalar(task_name(fs::weakly_canonical(root).filename().string())), checkout, starter.tasks);
 }
 
 size_t count_jobs(const std::string& spec, const fs::path& root) {
@@ -59,6 +65,32 @@ std::string yaml_run(std::string_view script, std::string_view lead) {
   std::string text = fmt::format("{}run: |\n", lead);
   for (const auto& line : lines) text += line.empty() ? "\n" : fmt::format("{}  {}\n", lead, line);
   return text;
+}
+
+std::string yaml_list(std::string_view key, const std::vector<std::string>& items) {
+  std::string text = items.empty() ? "" : fmt::format("    {}:\n", key);
+  for (const auto& item : items) text += fmt::format("      - {}\n", yaml_scalar(item));
+  return text;
+}
+
+std::string need_yaml(const std::string& task, const std::vector<std::string>& match, bool optional) {
+  std::vector<std::string> pairs;
+  pairs.reserve(match.size());
+  for (const auto& name : match) pairs.push_back(name + ": " + name);
+  return fmt::format("      - {{task: {}, all: true{}{}}}\n", yaml_scalar(task),
+                     pairs.empty() ? "" : ", match: {" + join(pairs, ", ") + "}", optional ? ", optional: true" : "");
+}
+
+std::string failing_script(const std::string& reason) {
+  return fmt::format("echo 'error: {}. Edit this task in weft.yml' >&2\nexit 1",
+                     dialects::replace_all(reason, "'", "'\\''"));
+}
+
+std::string system_check(std::string_view pattern) {
+  return fmt::format(R"sh(system={}
+case "$(uname -sm) $OS" in $system) ;; *) echo "error: this job is for $system; give its task a pool" >&2; exit 1 ;; esac
+)sh",
+                     pattern);
 }
 
 std::string task_name(std::string_view text) {

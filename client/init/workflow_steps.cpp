@@ -4,232 +4,253 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <set>
+#include <map>
 
+#include "client/init/workflow_actions.hpp"
+#include "client/init/workflow_values.hpp"
 #include "common/text.hpp"
+#include "matrix/dialects/reading.hpp"
 #include "matrix/dialects/texts.hpp"
 #include "matrix/expressions/expression.hpp"
-#include "matrix/expressions/value.hpp"
 
 namespace weft::client::init {
 namespace {
 
-using expressions::Expression;
+Json runner_context(System system) {
+  Json runner{{"temp", std::string(1, kJobFolder)}, {"workspace", std::string(1, kJobFolder)}};
+  if (system == System::windows) runner["os"] = "Windows";
+  if (system == System::macos) runner["os"] = "macOS";
+  if (system == System::linux_any || system == System::linux_arm) runner["os"] = "Linux";
+  return runner;
+}
+
+std::string options_of(const Json& container) {
+  std::string options = expressions::to_text(container.value("options", Json()));
+  for (const auto& [key, flag] : {std::pair("volumes", " --volume "), std::pair("ports", " --publish ")}) {
+    for (const Json& item : container.value(key, Json::array())) options += flag + expressions::to_text(item);
+  }
+  if (options.find(kJobFolder) != std::string::npos) throw NotCarried("mounts the workspace");
+  return std::string(trim(options));
+}
 
 class JobCarrier {
  public:
-  JobCarrier(const Yaml& workflow, const Yaml& job, const dialects::Expansion& matrix, CarriedTask& task)
-      : workflow_(workflow), job_(job), matrix_(matrix), task_(task) {}
+  JobCarrier(const WorkflowJob& job, std::vector<Json> contexts, CarriedTask& task)
+      : job_(*job.node), workflow_(*job.workflow), scope_(std::move(contexts), task.table), task_(task) {}
 
   void carry() {
+    task_.set_variable("CI", plain_text("true"));
+    task_.carry_setting("the job", [&] {
+      check_keys(job_, {"name", "runs-on", "needs", "if", "strategy", "env", "defaults", "steps", "container", "services",
+                        "timeout-minutes", "continue-on-error", "outputs", "permissions", "concurrency", "uses", "with",
+                        "secrets"});
+    });
+    if (job_.find("runs-on") != nullptr) task_.carry_setting("runs-on", [&] { scope_.values(*job_.find("runs-on")); });
+    task_.carry_setting("the container", [&] { carry_container(); });
+    if (const Yaml* services = job_.find("services")) carry_services(*services);
+    task_.carry_setting("timeout-minutes",
+                        [&] { task_.timeout = timeout_field(scope_.column(&job_, "timeout-minutes"), task_.table); });
+    task_.carry_setting("continue-on-error", [&] { task_.allow_failure = may_fail(job_, scope_).field().value(); });
     carry_env(workflow_);
     carry_env(job_);
-    try {
-      if (const std::string allowed = text_under(job_, {"continue-on-error"}); !allowed.empty())
-        task_.allow_failure = allowed == "true" ? allowed : "${{ " + for_the_spec(as_boolean(allowed)) + " }}";
-    } catch (const NotCarried& refusal) {
-      task_.steps.push_back({"the job's continue-on-error", {}, refusal.what()});
-    }
     const Yaml* steps = job_.find("steps");
-    if (steps == nullptr) return;
-    for (const auto& step : steps->items) {
-      if (text_under(step, {"uses"}).starts_with("actions/checkout@")) continue;
-      CarriedStep carried = carry_step(text_under(step, {"name", "uses", "run"}), [&] { return script_of(step); });
-      task_.steps.push_back(std::move(carried));
-    }
+    for (size_t i = 0; steps != nullptr && i < steps->items.size(); ++i) add_step(steps->items[i]);
   }
 
  private:
-  static std::string as_boolean(std::string_view condition) {
-    const dialects::Pieces pieces = dialects::cut_at_expressions(trim(condition));
-    return "!!(" + (pieces.is_one_expression() ? pieces.expressions[0] : std::string(trim(condition))) + ")";
-  }
-
-  static Expression parsed(const std::string& text) {
-    try {
-      return Expression::parse(text);
-    } catch (const InputError&) {
-      throw NotCarried(fmt::format("has {}, which only GitHub can evaluate", quote(text)));  // hashFiles(), always()
-    }
-  }
-
-  // Whether the reference is to a matrix value that has such a type in every row.
-  bool is_always(const expressions::Reference& reference, bool (*has_type)(const Json&)) const {
-    if (reference.path.size() != 2 || reference.path[0] != "matrix") return false;
-    const auto has_it = [&](const dialects::Record& row) { return row.values.contains(reference.path[1]); };
-    return std::ranges::any_of(matrix_.records, has_it) && std::ranges::all_of(matrix_.records, [&](const auto& row) {
-             return !has_it(row) || has_type(row.values[reference.path[1]]);
-           });
-  }
-
-  // In a spec every value is text, so a boolean or a number has to get its type back. Throws NotCarried.
-  std::string for_the_spec(const std::string& text) const {
-    const auto is_text = [](const Json& value) { return value.is_string(); };
-    const auto is_typed = [](const Json& value) { return value.is_boolean() || value.is_number(); };
-    const Expression expression = parsed(text);
-    for (const auto& test : expression.comparisons()) {
-      if (is_always(test.reference, is_text) && !test.literal.is_string())
-        throw NotCarried(fmt::format("compares text with {}", test.typed));
-    }
-    std::set<std::string> typed;
-    for (const auto& reference : expression.references()) {
-      if (is_always(reference, is_text)) continue;
-      if (!is_always(reference, is_typed)) throw NotCarried("reads " + join(reference.path, "."));
-      typed.insert(reference.path[1]);
-    }
-    if (!typed.empty() && text.find("matrix[") != std::string::npos) throw NotCarried("indexes the matrix");
-    // Every other part is inside quotes.
-    std::vector<std::string> parts = split(text, '\'');
-    for (size_t at = 0; at < parts.size(); at += 2) {
-      for (const std::string& name : typed) {
-        RE2::GlobalReplace(&parts[at], R"(\b(matrix\.)" + RE2::QuoteMeta(name) + R"()([^\w-]|$))",
-                           R"(fromJSON(\1 || 'null')\2)");
+  void carry_container() {
+    const Yaml* node = job_.find("container");
+    if (node == nullptr) return;
+    Column images;
+    Column options;
+    std::map<std::string, Column> env;
+    for (const Json& given : scope_.values(*node)) {
+      const Json container = given.is_object() ? given : Json{{"image", given}};
+      if (container.contains("credentials")) throw NotCarried("has `credentials`; log the runner in to the registry");
+      const Json variables = container.value("env", Json::object());
+      for (const auto& variable : variables.items()) {
+        env[variable.key()].resize(task_.table.size());
+        env[variable.key()][images.size()] = expressions::to_text(variable.value());
       }
+      images.push_back(expressions::to_text(container.value("image", Json())));
+      options.push_back(options_of(container));
     }
-    return join(parts, "'");
+    const Yaml* image = node->is_map() ? node->find("image") : node;
+    const bool is_template = image != nullptr && !dialects::cut_at_expressions(image->text).is_one_expression();
+    task_.image = is_template ? scope_.text(*image).field().value_or("") : "";
+    if (task_.image.empty()) task_.image = task_.table.field_for("image", images);
+    task_.container_options = task_.table.field_for("options", options);
+    for (const auto& [name, values] : env) task_.set_variable(name, text_for(values, "value", task_.table));
+    always_in_container_ = std::ranges::count(images, "") == 0;
   }
 
-  std::vector<std::string> values_of(const Expression& expression) const {
-    std::vector<std::string> values;
-    for (const auto& row : matrix_.records) {
-      try {
-        values.push_back(expressions::to_text(expression.evaluate({{"matrix", row.values}})));
-      } catch (const InputError&) {
-        continue;  // planning the task will report it
-      }
-    }
-    return values;
-  }
-
-  Variable variable_for(const std::string& text) {
-    if (text == "github.workspace") return {"PWD"};
-    if (text == "runner.temp") return {"WEFT_JOB_DIR"};
-    const Expression expression = parsed(text);
-    const auto references = expression.references();
-    if (references.size() == 1 && join(references[0].path, ".") == text && references[0].path.size() > 1) {
-      const auto& path = references[0].path;
-      if (const std::string* value = find_value(task_.env, path[1]); path[0] == "env")
-        return {path[1], {value != nullptr && value->find("${{") == std::string::npos ? *value : ""}};
-      if (path[0] == "matrix")
-        return {variable_name("MATRIX", join({path.begin() + 1, path.end()}, "-")), values_of(expression)};
-    }
-    const std::string value = "${{ " + for_the_spec(text) + " }}";
-    return {task_.env.emplace_back(fmt::format("VALUE_{}", ++values_), value).first, values_of(expression)};
-  }
-
-  Script translated(const std::string& script) {
-    return with_variables(script, [this](const std::string& text) { return variable_for(text); });
+  void carry_services(const Yaml& services) {
+    const auto refuse = [] { throw NotCarried("runs beside the job on GitHub; start it here, or in `setup`"); };
+    if (services.is_scalar()) task_.carry_setting("the services", refuse);
+    for (const auto& service : services.entries) task_.carry_setting("the service " + service.key, refuse);
   }
 
   void carry_env(const Yaml& owner) {
-    const Yaml* env = owner.find("env");
-    if (env == nullptr) return;
-    for (const auto& entry : env->entries) {
-      std::erase_if(task_.env, [&](const auto& earlier) { return earlier.first == entry.key; });
-      if (fits_task_env(entry)) {
-        task_.env.emplace_back(entry.key, entry.value.text);
-      } else {
-        exports_ += export_line(entry);
-      }
+    const WorkflowScope before = scope_;
+    if (const Yaml* env = owner.find("env"); env != nullptr && env->is_scalar())
+      task_.carry_setting("`env`", [] { throw NotCarried("is one expression"); });
+    for (const auto& entry : entries_under(owner, "env")) {
+      task_.carry_setting("the variable " + entry.key, [&] {
+        scope_.add_variable(entry, before);
+        task_.set_variable(entry.key, before.text(entry.value));
+      });
     }
   }
 
-  static bool is_shell_name(const std::string& name) {
-    return !name.empty() && lower(variable_name("", name)) == "_" + lower(name);
+  static const std::vector<YamlEntry>& entries_under(const Yaml& owner, std::string_view key) {
+    static const Yaml none;
+    return (owner.find(key) == nullptr ? none : *owner.find(key)).entries;
   }
 
-  bool fits_task_env(const YamlEntry& entry) const {
-    try {
-      const auto text = expressions::Template::parse(entry.value.text);
-      return is_shell_name(entry.key) && std::ranges::all_of(text.expressions(), [this](const Expression& part) {
-               return for_the_spec(part.text()) == part.text();
-             });
-    } catch (const InputError&) {
-      return false;
-    } catch (const NotCarried&) {
-      return false;
+  Text may_fail(const Yaml& owner, const WorkflowScope& scope) const {
+    Column allowed = scope.column(&owner, "continue-on-error");
+    for (std::string& value : allowed) {
+      if (value.empty()) value = "false";
+      if (value != "true" && value != "false") throw NotCarried("has a `continue-on-error` that is no boolean");
     }
+    return std::ranges::count(allowed, "true") == 0 ? Text() : text_for(allowed, "may-fail", task_.table);
   }
 
-  // A value in single quotes, in which only its expressions expand.
-  std::string word_for(const std::string& value) {
-    const dialects::Pieces pieces = dialects::cut_at_expressions(value);
-    std::string word;
-    for (size_t i = 0; i < pieces.literals.size(); ++i) {
-      if (!pieces.literals[i].empty()) word += "'" + dialects::replace_all(pieces.literals[i], "'", "'\\''") + "'";
-      if (i < pieces.expressions.size()) word += "\"${{ " + pieces.expressions[i] + " }}\"";
-    }
-    return translated(word).text;
-  }
-
-  std::string export_line(const YamlEntry& entry) {
-    CarriedStep line = carry_step("the variable " + entry.key, [&] {
-      if (!is_shell_name(entry.key)) throw NotCarried("has a name that no shell takes");
-      return Script{fmt::format("export {}={}\n", entry.key, word_for(entry.value.text))};
-    });
-    if (line.script) return line.script->text;
-    task_.steps.push_back(std::move(line));
-    return "";
-  }
-
-  std::string setting(const Yaml& step, const std::string& key) const {
-    if (step.find(key) != nullptr) return step.find(key)->text;
+  // The step itself, or else the `defaults` that have the key.
+  const Yaml* owner_of(const Yaml& step, const std::string& key) const {
+    if (step.find(key) != nullptr) return &step;
     for (const Yaml* owner : {&job_, &workflow_}) {
       const Yaml* defaults = owner->find("defaults");
       const Yaml* run = defaults == nullptr ? nullptr : defaults->find("run");
-      if (run != nullptr && run->find(key) != nullptr) return run->find(key)->text;
+      if (run != nullptr && run->find(key) != nullptr) return run;
     }
-    return "";
+    return nullptr;
   }
 
-  // The shell's test of the condition under `key`, before `rest`.
-  std::string line_for(const Yaml& step, const std::string& key, const std::string& rest) {
-    const std::string condition = text_under(step, {key});
-    if (trim(condition).empty()) return "";
-    return translated("[ \"${{ " + as_boolean(condition) + " }}\" ").text + rest;
+  std::string shell_of(const Yaml& step, const WorkflowScope& scope) const {
+    const Column shells = scope.column(owner_of(step, "shell"), "shell");
+    if (!is_constant(shells)) throw NotCarried("has another shell in each row");
+    const std::string shell(trim(shells[0]));
+    if (shell.empty() && task_.systems[0] == System::windows) return "pwsh";
+    if (shell.empty()) return always_in_container_ ? "sh" : "bash -e {0}";
+    if (dialects::has({"bash", "sh", "pwsh", "powershell", "cmd", "python"}, shell)) return shell;
+    if (shell.find("{0}") == std::string::npos || shell.ends_with(" -c")) throw NotCarried("is for the shell " + shell);
+    return shell;
   }
 
-  Script script_of(const Yaml& step) {
-    const std::string run = text_under(step, {"run"});
-    const std::string shell = setting(step, "shell");
-    if (trim(run).empty()) throw NotCarried("is an action");
-    if (!shell.empty() && shell != "sh" && !shell.starts_with("bash")) throw NotCarried("is for the shell " + shell);
-    // Of GitHub's own variables only the checkout's folder has a counterpart: the folder that a job starts in.
-    const std::string without_workspace = dialects::replace_all(run, "GITHUB_WORKSPACE", "");
-    if (without_workspace.find("GITHUB_") != std::string::npos) throw NotCarried("uses GitHub's own variables");
-
-    std::string head = line_for(step, "if", "= true ] || exit 0\n");
-    head += text_under(step, {"continue-on-error"}) == "true"
-                ? std::string(kIgnoreFailure)
-                : line_for(step, "continue-on-error", "= false ] || " + std::string(kIgnoreFailure));
-    // GitHub sets pipefail only for `shell: bash`.
-    const bool has_pipefail = shell == "bash" || shell.find("pipefail") != std::string::npos;
-    Script script = translated(run);
-    if (!has_pipefail && dialects::replace_all(script.text, "||", "").find('|') != std::string::npos)
-      head += "set +o pipefail\n";
-    const std::string folder = setting(step, "working-directory");
-    const std::string enter = folder.empty() ? "" : "cd " + word_for(folder) + "\n";
-    head += exports_;
-    if (without_workspace != run) head += "export GITHUB_WORKSPACE=$PWD\n";
-    if (const Yaml* env = step.find("env")) {
-      for (const auto& entry : env->entries) head += export_line(entry);
+  // Those that have a counterpart are set for the step that names them.
+  void provide_github_variables(const WorkflowScope& scope, CarriedStep& step) const {
+    static const RE2 variable(R"(\b((?:GITHUB|RUNNER|ACTIONS)_[A-Z_]+))");
+    static const Values counterparts{{"GITHUB_WORKSPACE", kWorkspace},
+                                     {"RUNNER_WORKSPACE", "\x01"},
+                                     {"RUNNER_TEMP", "\x01"},
+                                     {"RUNNER_OS", "${{ runner.os }}"},
+                                     {"GITHUB_EVENT_NAME", "${{ github.event_name }}"},
+                                     {"GITHUB_ENV", "\x01/env"},
+                                     {"GITHUB_PATH", "\x01/path"},
+                                     {"GITHUB_OUTPUT", "\x01/outputs"},
+                                     {"GITHUB_STEP_SUMMARY", "\x01/summary.md"}};
+    const std::string script = join(step.script.literals, " ");
+    re2::StringPiece rest(script);
+    for (std::string name; RE2::FindAndConsume(&rest, variable, &name);) {
+      const auto is_it = [&](const auto& set) { return set.first == name; };
+      if (std::ranges::any_of(task_.env, is_it) || std::ranges::any_of(step.env, is_it)) continue;
+      const std::string* value = find_value(counterparts, name);
+      if (value == nullptr) throw NotCarried("uses GitHub's own variable " + name);
+      step.env.emplace_back(name, scope.text({.kind = Yaml::Kind::scalar, .text = *value, .quoted = true}));
     }
-    script.text.insert(0, head + enter);
-    return script;
   }
 
-  const Yaml& workflow_;
+  void carry_script(const Yaml& step, const WorkflowScope& scope, CarriedStep& carried) {
+    if (trim(text_under(step, {"run"})).empty()) throw NotCarried("has nothing to run");
+    Yaml script = *step.find("run");
+    script.quoted = true;
+    carried.script = scope.text(script);
+    carried.shell = shell_of(step, scope);
+    if (const Yaml* owner = owner_of(step, "working-directory"))
+      carried.folder = scope.text(*owner->find("working-directory"));
+    carried.may_fail = may_fail(step, scope);
+    if (step.find("timeout-minutes") != nullptr)
+      carried.timeout = text_for(as_seconds(scope.column(&step, "timeout-minutes")), "seconds", task_.table);
+    provide_github_variables(scope, carried);
+  }
+
+  void carry_step(const Yaml& step, CarriedStep& carried) {
+    check_keys(step, {"name", "id", "if", "uses", "with", "run", "shell", "env", "working-directory",
+                      "continue-on-error", "timeout-minutes"});
+    // A variable that cannot be carried over matters only where the step runs.
+    WorkflowScope scope = scope_;
+    std::optional<std::string> refusal;
+    if (step.find("env") != nullptr && step.find("env")->is_scalar()) refusal = "has one expression as its `env`";
+    for (const auto& entry : entries_under(step, "env")) {
+      try {
+        scope.add_variable(entry, scope_);
+        check_variable_name(entry.key);
+        carried.env.emplace_back(entry.key, scope_.text(entry.value));
+      } catch (const NotCarried& error) {
+        refusal = error.what();
+      }
+    }
+    const std::string condition = text_under(step, {"if"});
+    const Column runs = scope.holds(condition);
+    const bool keeps_logs = action_of(step) == "actions/upload-artifact" && asks_for_status(condition);
+    if (std::ranges::count(runs, "true") == 0 && !keeps_logs) {
+      carried.needless = asks_for_status(condition) ? "runs only after a failure" : "runs in none of these rows";
+      return;
+    }
+    if (!is_constant(runs)) carried.condition = text_for(runs, "if", task_.table);
+    if (asks_for_status(condition)) carried.remark = "here it does not run after a step that failed";
+    if (step.find("uses") != nullptr) return carry_action(step, scope, task_, carried);
+    if (refusal) throw NotCarried(*refusal);
+    carry_script(step, scope, carried);
+  }
+
+  void add_step(const Yaml& step) {
+    task_.carry(text_under(step, {"name", "uses", "run"}), [&](CarriedStep& carried) { carry_step(step, carried); });
+    // The task's first step makes the copy.
+    if (action_of(step) == "actions/checkout" && task_.steps.back().why_not.empty()) task_.steps.pop_back();
+    const std::string script = text_under(step, {"run"});
+    if (script.find("GITHUB_ENV") != std::string::npos) scope_.forget_variables_in(script);
+  }
+
   const Yaml& job_;
-  const dialects::Expansion& matrix_;
+  const Yaml& workflow_;
+  WorkflowScope scope_;
   CarriedTask& task_;
-  std::string exports_;
-  int values_ = 0;
+  bool always_in_container_ = false;
 };
 
 }  // namespace
 
-void carry_workflow_job(const Yaml& workflow, const Yaml& job, const dialects::Expansion& matrix, CarriedTask& task) {
-  JobCarrier(workflow, job, matrix, task).carry();
+System system_of(const WorkflowJob& job, const WorkflowRow& row) {
+  const Yaml* labels = job.node->find("runs-on");
+  try {
+    return labels == nullptr ? System::any : system_of(dump_json(value_of(*labels, row.context)));
+  } catch (const NotCarried&) {
+    return System::any;  // the task gets a step that says so
+  }
+}
+
+CarriedTask carry_workflow_job(const std::string& name, const WorkflowJob& job, const std::vector<WorkflowRow>& rows) {
+  std::vector<Values> values;
+  std::vector<System> systems;
+  std::vector<Json> contexts;
+  for (const auto& row : rows) {
+    values.push_back(row.values);
+    systems.push_back(system_of(job, row));
+    Json& context = contexts.emplace_back(row.context);
+    context["runner"] = runner_context(systems.back());
+    context["github"]["workspace"] = kWorkspace;
+    context["github"]["job"] = job.key;
+    context["env"] = Json::object();
+  }
+  CarriedTask task(name, values);
+  task.systems = std::move(systems);
+  if (job.has_plain_matrix && rows.size() == job.rows.size())
+    task.from = fmt::format("{{file: {}, job: {}}}", yaml_scalar(job.file), yaml_scalar(job.key));
+  for (const auto& refusal : job.refusals) task.carry_setting(refusal.first, [&] { throw NotCarried(refusal.second); });
+  JobCarrier(job, std::move(contexts), task).carry();
+  return task;
 }
 
 }  // namespace weft::client::init

@@ -5,6 +5,7 @@
 #include "common/text.hpp"
 #include "daemon/base/refusal.hpp"
 #include "matrix/planning/pool_fit.hpp"
+#include "matrix/dialects/texts.hpp"
 
 namespace weft::daemon {
 namespace {
@@ -16,7 +17,7 @@ void check_where(const Run& run, const Values& where) {
     for (const Job& job : run.jobs) {
       for (const auto& [name, value] : job.matrix) {
         axes.insert(name);
-        if (name == axis) values.insert(value);
+        if (name == axis) values.insert({value, dialects::short_pin(value)});
       }
     }
     if (values.contains(wanted)) continue;
@@ -42,7 +43,7 @@ void check_named(const Run& run, JobId id) {
 bool has_values(const Job& job, const Values& where) {
   return std::ranges::all_of(where, [&](const auto& wanted) {
     const std::string* value = find_value(job.matrix, wanted.first);
-    return value != nullptr && *value == wanted.second;
+    return value != nullptr && (*value == wanted.second || dialects::short_pin(*value) == wanted.second);
   });
 }
 

@@ -83,11 +83,11 @@ std::vector<std::string> candidates_for(std::string name, const std::string& fro
   return paths;
 }
 
-void add_template_paths(const Yaml& node, const std::string& from, std::vector<std::string>& paths) {
+void add_template_paths(const Yaml& node, const std::string& from, bool with_steps, std::vector<std::string>& paths) {
   for (auto& path : candidates_for(text_at(node, "template"), from)) paths.push_back(std::move(path));
-  for (const auto& item : node.items) add_template_paths(item, from, paths);
+  for (const auto& item : node.items) add_template_paths(item, from, with_steps, paths);
   for (const auto& entry : node.entries) {
-    if (entry.key != "steps") add_template_paths(entry.value, from, paths);
+    if (with_steps || entry.key != "steps") add_template_paths(entry.value, from, with_steps, paths);
   }
 }
 
@@ -107,7 +107,8 @@ class FileExpander {
       throw InputError(node.place, "the templates nest too deeply; does one include itself?");
     reading_.charge(sizeof(Yaml) + node.text.size() + node.place.file.size(), node.place);
     if (node.is_list()) {
-      const bool warned = std::exchange(directives_.warns, directives_.warns && key != "steps");
+      const bool counts = reading_.with_steps || key != "steps";
+      const bool warned = std::exchange(directives_.warns, directives_.warns && counts);
       Yaml list = expand_list(node, key, depth + 1);
       directives_.warns = warned;
       return list;
@@ -125,7 +126,7 @@ class FileExpander {
         variables()[text_at(item, "name")] = text_at(item, "value");
       list.items.push_back(std::move(item));
     };
-    const bool takes_templates = key == "stages" || key == "jobs" || key == "variables";
+    const bool takes_templates = key == "stages" || key == "jobs" || key == "variables" || key == "steps";
     directives_.for_items(node, [&](const Yaml& written) {
       Yaml item = expand(written, "-", depth);
       const std::optional<Yaml> file = takes_templates ? include(item, depth) : std::nullopt;
@@ -155,7 +156,7 @@ class FileExpander {
 
     directives_.for_entries(node, [&](const std::string& name, const YamlEntry& entry) {
       if (&entry.value == declared || (key.empty() && name == "parameters")) return;
-      Yaml value = name == "steps" ? copy(entry.value) : expand(entry.value, name, depth);
+      Yaml value = name == "steps" && !reading_.with_steps ? copy(entry.value) : expand(entry.value, name, depth);
       if (key == "variables") variables()[name] = value.text;
       std::optional<Yaml> base = key.empty() && name == "extends" ? include(value, depth) : std::nullopt;
       map.entries.push_back({name, entry.place, base ? std::move(*base) : std::move(value)});
@@ -225,11 +226,11 @@ Values variables_of(const Yaml& owner) {
   return values;
 }
 
-std::vector<std::string> template_paths(const std::string& path, std::string_view bytes) {
+std::vector<std::string> template_paths(const std::string& path, std::string_view bytes, bool with_steps) {
   std::vector<std::string> paths;
   if (decode_text_file(bytes).find("template") == std::string::npos) return paths;
   try {
-    add_template_paths(parse_pipeline(bytes, path), path, paths);
+    add_template_paths(parse_pipeline(bytes, path), path, with_steps, paths);
   } catch (const InputError&) {
     return {};  // the dialect reports it, if the file is ever read
   }

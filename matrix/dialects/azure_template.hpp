@@ -11,7 +11,7 @@ namespace weft::dialects::azure {
 
 Yaml parse_pipeline(std::string_view bytes, const std::string& path);
 
-/// The file with all of that applied, outside `steps`. `given` are values of its parameters. A template that was not
+/// The file with all of that applied; in `steps` only where the reading asks. `given` are values of its parameters. A template that was not
 /// supplied is a warning, and its reference stays, so that jobs among its parameters can still be found.
 Yaml expand_pipeline(const Yaml& pipeline, const Json& given, Reading& reading);
 
@@ -22,6 +22,6 @@ std::vector<Json> parameter_choices(const Yaml& parameter);
 Values variables_of(const Yaml& owner);
 
 /// Every path that a `template` in the file may stand for; none where it is no YAML.
-std::vector<std::string> template_paths(const std::string& path, std::string_view bytes);
+std::vector<std::string> template_paths(const std::string& path, std::string_view bytes, bool with_steps = false);
 
 }  // namespace weft::dialects::azure

@@ -93,6 +93,18 @@ class FromReader {
   const Json& context_;
 };
 
+// A row of CCCL's lists several jobs.
+std::vector<Record> one_for_each_job(const std::vector<Record>& rows) {
+  std::vector<Record> jobs;
+  for (Record row : rows) {
+    if (!row.values.contains("jobs")) return rows;  // `keys` left it out
+    const Json names = row.values["jobs"];
+    row.values.erase("jobs");
+    for (const Json& name : names) jobs.push_back({{{"job", expressions::to_text(name)}}, row.values, row.place});
+  }
+  return jobs;
+}
+
 }  // namespace
 
 std::vector<std::string> named_paths(const Yaml& from) {
@@ -125,6 +137,7 @@ Imported import_rows(const Yaml& from, const Files& files, const Json& context) 
   Imported imported{{}, std::move(expansion.warnings)};
   // A feedstock's job builds all the variants of its file, unless `keys` splits it.
   const bool whole_jobs = expansion.dialect == Dialect::feedstock && source.keys.empty();
+  if (expansion.dialect == Dialect::cccl) expansion.records = one_for_each_job(expansion.records);
   for (auto& record : expansion.records) {
     if (whole_jobs && !imported.rows.empty() && imported.rows.back().values == record.heading) continue;
     imported.rows.push_back({whole_jobs ? record.heading : flatten(record), std::move(record.place)});

@@ -7,6 +7,7 @@
 
 #include "common/text.hpp"
 #include "matrix/dialects/reading.hpp"
+#include "matrix/dialects/texts.hpp"
 #include "matrix/expressions/version.hpp"
 
 namespace weft::dialects {
@@ -35,7 +36,7 @@ bool passes(const Condition& condition, const std::string& value) {
   try {
     if (condition.test == Condition::Test::version) return expressions::version_matches(value, condition.operands[0]);
     const bool listed = std::ranges::any_of(condition.operands, [&](const std::string& operand) {
-      return operand == value ||
+      return operand == value || operand == short_pin(value) ||
              (operand.ends_with(".*") && (value + ".").starts_with(operand.substr(0, operand.size() - 1)));
     });
     return listed == (condition.test == Condition::Test::any_of);

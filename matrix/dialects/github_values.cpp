@@ -14,21 +14,6 @@
 namespace weft::dialects::github {
 namespace {
 
-Json core_value(const Yaml& node) {
-  static const RE2 number(R"([-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?|0x[0-9a-fA-F]+|0o[0-7]+)");
-  static const RE2 infinity(R"([-+]?\.(inf|Inf|INF))");
-  using Limits = std::numeric_limits<double>;
-  const std::string& text = node.text;
-  if (node.is_null()) return nullptr;
-  if (node.quoted) return text;
-  if (text == "true" || text == "True" || text == "TRUE") return true;
-  if (text == "false" || text == "False" || text == "FALSE") return false;
-  if (text == ".nan" || text == ".NaN" || text == ".NAN") return Limits::quiet_NaN();
-  if (RE2::FullMatch(text, infinity)) return text[0] == '-' ? -Limits::infinity() : Limits::infinity();
-  if (RE2::FullMatch(text, number)) return expressions::number_json(expressions::parse_number(text));
-  return text;
-}
-
 // The constant paths that the text reads and the context lacks.
 std::string missing_values(const expressions::Template& text, const Json& context) {
   std::vector<std::string> missing;
@@ -116,6 +101,21 @@ Json input_default(const Yaml& input) {
 }
 
 }  // namespace
+
+Json core_value(const Yaml& node) {
+  static const RE2 number(R"([-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?|0x[0-9a-fA-F]+|0o[0-7]+)");
+  static const RE2 infinity(R"([-+]?\.(inf|Inf|INF))");
+  using Limits = std::numeric_limits<double>;
+  const std::string& text = node.text;
+  if (node.is_null()) return nullptr;
+  if (node.quoted) return text;
+  if (text == "true" || text == "True" || text == "TRUE") return true;
+  if (text == "false" || text == "False" || text == "FALSE") return false;
+  if (text == ".nan" || text == ".NaN" || text == ".NAN") return Limits::quiet_NaN();
+  if (RE2::FullMatch(text, infinity)) return text[0] == '-' ? -Limits::infinity() : Limits::infinity();
+  if (RE2::FullMatch(text, number)) return expressions::number_json(expressions::parse_number(text));
+  return text;
+}
 
 Json context_of(const Yaml& workflow, const Source& source) {
   Json context = source.context;

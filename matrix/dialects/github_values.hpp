@@ -4,6 +4,9 @@
 
 namespace weft::dialects::github {
 
+/// A scalar with YAML 1.2's core types.
+Json core_value(const Yaml& node);
+
 /// The source's context, with the defaults of the workflow's `inputs` where it gives none.
 Json context_of(const Yaml& workflow, const Source& source);
 

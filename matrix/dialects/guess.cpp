@@ -46,6 +46,7 @@ std::optional<Dialect> dialect_by_content(const std::string& path, const std::st
   if (const Yaml* tasks = root.find("tasks"); tasks != nullptr && tasks->is_map()) {
     throw InputError({path}, "this is a weft spec; `weft plan` shows its jobs");
   }
+  if (has_key("workflows") && has_key("tags") && has_key("ctk_versions")) return Dialect::cccl;
   if (const Yaml* jobs = root.find("jobs"); jobs != nullptr && (jobs->is_map() || jobs->is_list())) {
     return jobs->is_map() ? Dialect::github : Dialect::azure;
   }
@@ -72,7 +73,7 @@ Dialect guess_dialect(const Reading& reading) {
   }
   throw InputError({reading.source.paths[0]},
                    "the file does not show which tool it is for; name the dialect (--from, or `dialect` in a spec): "
-                   "github, azure, conda, rattler, feedstock or list");
+                   "github, azure, conda, rattler, feedstock, list or cccl");
 }
 
 }  // namespace weft::dialects

@@ -27,6 +27,7 @@ class Reading {
   const Source& source;
   const Files& files;
   Expansion result;
+  bool with_steps = false;  ///< a pipeline's steps are expanded too, which no matrix needs
 
  private:
   size_t charged_ = 0;
@@ -38,6 +39,7 @@ void read_conda(Reading& reading);
 void read_rattler(Reading& reading);
 void read_feedstock(Reading& reading);
 void read_list(Reading& reading);
+void read_cccl(Reading& reading);
 
 /// Throws InputError where no file makes it plain.
 Dialect guess_dialect(const Reading& reading);

@@ -20,14 +20,15 @@ struct DialectEntry {
 };
 
 // In the order of Dialect.
-const std::array<DialectEntry, 6>& dialect_table() {
-  static const std::array<DialectEntry, 6> table{{
+const std::array<DialectEntry, 7>& dialect_table() {
+  static const std::array<DialectEntry, 7> table{{
       {"github", read_github, {"job", "context"}},
       {"azure", read_azure, {"job", "context", "parameters", "reject"}},
       {"conda", read_conda, {"platform", "env"}},
       {"rattler", read_rattler, {"platform", "env"}},
       {"feedstock", read_feedstock, {"platform"}},
       {"list", read_list, {"path"}},
+      {"cccl", read_cccl, {"path"}},
   }};
   return table;
 }

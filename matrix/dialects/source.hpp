@@ -10,7 +10,7 @@
 /// What `weft expand` and a spec's `from` have in common.
 namespace weft::dialects {
 
-enum class Dialect { github, azure, conda, rattler, feedstock, list };
+enum class Dialect { github, azure, conda, rattler, feedstock, list, cccl };
 
 std::string_view to_string(Dialect dialect);
 /// Throws InputError with the nearest name.
@@ -38,7 +38,7 @@ struct Source {
   std::vector<std::string> reject;     ///< azure: variables that refuse a combination when true
   std::vector<std::string> platforms;  ///< conda, rattler, feedstock
   Values env;                          ///< conda, rattler
-  std::string path;                    ///< list: keys joined by dots
+  std::string path;                    ///< list, cccl: keys joined by dots
 
   /// The filters, in the order in which they apply.
   std::vector<Condition> where;

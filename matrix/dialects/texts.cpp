@@ -1,5 +1,7 @@
 #include "matrix/dialects/texts.hpp"
 
+#include <re2/re2.h>
+
 #include "common/error.hpp"
 #include "common/text.hpp"
 
@@ -36,6 +38,13 @@ std::string join_bounded(const std::vector<std::string>& parts, std::string_view
 
 std::string replace_all(std::string_view text, std::string_view old_part, std::string_view new_part) {
   return join_bounded(split_at(text, old_part), new_part);
+}
+
+std::string short_pin(const std::string& value) {
+  static const RE2 pin(R"((\d+(?:\.\d+)*)(?:\.\*|(?:\.\*)? \*(?:_cp\d+(t)|\S*)))");
+  std::string version;
+  std::string free_threaded;
+  return RE2::FullMatch(value, pin, &version, &free_threaded) ? version + free_threaded : value;
 }
 
 Pieces cut_at_expressions(std::string_view text, std::string_view quotes) {

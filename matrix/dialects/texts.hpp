@@ -14,6 +14,9 @@ std::vector<std::string> split_at(std::string_view text, std::string_view separa
 std::string join_bounded(const std::vector<std::string>& parts, std::string_view separator);
 std::string replace_all(std::string_view text, std::string_view old_part, std::string_view new_part);
 
+/// A conda pin as people say it: 3.12 for `3.12.* *_cpython`, and 3.13t for `3.13.* *_cp313t`. Other text stays.
+std::string short_pin(const std::string& value);
+
 /// A text cut at its `${{ }}`. There is one more literal than there are expressions.
 struct Pieces {
   std::vector<std::string> literals;

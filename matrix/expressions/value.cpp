@@ -62,7 +62,7 @@ double parse_number(std::string_view text) {
   if (text.empty()) return 0;
   if (text.size() > 2 && text.starts_with("0x")) return parse_radix(text.substr(2), 16);
   if (text.size() > 2 && text.starts_with("0o")) return parse_radix(text.substr(2), 8);
-  const bool infinite = text == "Infinity" || text == "-Infinity";
+  const bool infinite = text == "Infinity" || text == "+Infinity" || text == "-Infinity";
   if (!infinite && text.find_first_not_of("0123456789+-.eE") != std::string_view::npos) return kNotANumber;
   const std::string copy(text);
   char* end = nullptr;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "common/text.hpp"
+#include "matrix/dialects/texts.hpp"
 #include "matrix/planning/draft.hpp"
 
 namespace weft::matrix {
@@ -79,11 +80,18 @@ Selector::Selector(const Spec& spec, const Values& where) {
       throw InputError(fmt::format("unknown axis {} in --where; {}", quote(name), suggest(name, names)));
     }
     const TextSet& values = column->second.values;
-    if (!column->second.open && !values.contains(value)) {
+    TextSet& wanted = names_tasks && name == "task" ? tasks_ : wanted_[name];
+    wanted.insert(value);
+    bool is_known = column->second.open;
+    for (const std::string& full : values) {
+      if (full != value && dialects::short_pin(full) != value) continue;
+      wanted.insert(full);
+      is_known = true;
+    }
+    if (!is_known) {
       throw InputError(fmt::format("unknown value {} of {} in --where; {}", quote(value), quote(name),
                                    suggest(value, {values.begin(), values.end()})));
     }
-    (names_tasks && name == "task" ? tasks_ : wanted_[name]).insert(value);
   }
 }
 

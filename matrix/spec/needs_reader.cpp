@@ -48,7 +48,7 @@ void pair_common_axes(const Task& needed, const Task& task, Need& need) {
 }
 
 Need read_need(const Yaml& node, const Task& task, const std::vector<Task>& tasks, const TaskIndex& index) {
-  if (node.is_map()) node.check_keys("an entry of `needs`", {"task", "match", "optional"});
+  if (node.is_map()) node.check_keys("an entry of `needs`", {"task", "match", "optional", "all"});
   const Yaml* name = node.is_map() ? node.find("task") : &node;
   if (name == nullptr) throw InputError(node.place, "this entry of `needs` names no task; add `task: NAME`");
   const auto found = index.find(name->as_text("a task in `needs`"));
@@ -65,7 +65,8 @@ Need read_need(const Yaml& node, const Task& task, const std::vector<Task>& task
     for (const YamlEntry& entry : match->as_map("`match`"))
       need.pairs.push_back(read_pair(entry, tasks[need.task], task));
   }
-  pair_common_axes(tasks[need.task], task, need);
+  const Yaml* all = node.find("all");
+  if (all == nullptr || !all->as_boolean("`all`")) pair_common_axes(tasks[need.task], task, need);
   return need;
 }
 

@@ -79,3 +79,8 @@ def test_the_context_may_come_from_a_file_and_the_braces_are_optional(tmp_path):
     (tmp_path / "context.json").write_bytes('{"event": {"title": "a }} b"}}'.encode("utf-16"))
     done = weft("eval", "${{ contains(event.title, '}}') }}", "--context", f"@{tmp_path}/context.json")
     assert json.loads(done.stdout) is True
+
+
+@pytest.mark.parametrize("expression", ["+Infinity == Infinity", "' +Infinity ' == Infinity", "+Infinity > 1e308"])
+def test_infinity_may_have_a_plus(expression):
+    assert weft("eval", expression).stdout.strip() == b"true"

@@ -1,28 +1,20 @@
 """`weft init`: the specs that it writes are planned, and run."""
 
 import collections
+import itertools
 import json
 import os
-import textwrap
+import re
 from pathlib import Path
 
 import pytest
 import yaml
 from conda_tools import tool
-from programs import weft
+from programs import BIN, weft
+from repositories import planned, spec_of, write
 from shared_cases import cases
 
 from daemon import jobs_of
-
-
-def write(root, files):
-    for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(textwrap.dedent(text))
-
-
-def planned(root):
-    return json.loads(weft("plan", root, "--json").stdout)["jobs"]
 
 
 def test_an_empty_folder_gets_a_spec_that_runs_and_is_never_replaced_unasked(daemon):
@@ -51,120 +43,12 @@ def test_a_cmake_project_is_built_and_tested(daemon):
     assert b"type-Release" in daemon.log(run, "build-Release")
 
 
-WORKFLOW = """
-    on: [push, pull_request]
-    env:
-      PLAIN: it's plain
-    jobs:
-      test:
-        env:
-          LABEL: ${{ matrix.cc.name }}'s ${{ matrix.python }}
-        strategy:
-          matrix:
-            python: ["3.10", "$(false) 3"]
-            cc: [{name: gcc}]
-        steps:
-          - uses: actions/checkout@v4
-          - uses: actions/setup-python@v5
-          - name: Show ${{ matrix.python }}
-            run: |
-              # it's a comment
-              echo ${{ matrix.cc.name }} "${{ matrix.python }}" '${{ matrix.python }}'
-              echo "$PLAIN, $LABEL"
-          - if: matrix.python == '3.10'
-            working-directory: sub dir
-            run: echo "only old, in $(basename "$PWD"), ${{ format('v{0}', matrix.python) }}"
-          - run: publish ${{ secrets.TOKEN }}
-      later:
-        strategy:
-          matrix: ${{ fromJSON(needs.test.outputs.rows) }}
-"""
-
-
-def test_a_workflows_steps_carry_over_with_values_as_variables(daemon):
-    release = "on: release\njobs: {publish: {strategy: {matrix: {a: [1]}}, steps: [{run: 'false'}]}}"
-    write(daemon.source, {".github/workflows/ci.yml": WORKFLOW, ".github/workflows/out.yml": release, "sub dir/f": ""})
-    notes = daemon.weft("init").stderr.decode()
-    assert "test leaves out 2 steps" in notes
-    assert "the job 'later' is left out" in notes
-    assert "out.yml is left out" in notes
-    run = daemon.json("run")
-    old, odd = (daemon.log(run, job["name"]).decode() for job in run["jobs"])
-    assert "gcc 3.10 3.10\nit's plain, gcc's 3.10\n" in old
-    assert "only old, in sub dir, v3.10\n" in old
-    assert "gcc $(false) 3 $(false) 3\n" in odd
-    assert "only old" not in odd
-
-
-def init_with_steps(daemon, matrix, *steps, **keys):
-    job = {"strategy": {"matrix": matrix}, "steps": [{"run": s} if isinstance(s, str) else s for s in steps]} | keys
-    write(daemon.source, {".github/workflows/ci.yml": yaml.safe_dump({"on": "push", "jobs": {"t": job}})})
-    return daemon.weft("init").stderr.decode()
-
-
-def test_steps_mean_what_they_meant_on_github(daemon):
-    notes = init_with_steps(
-        daemon,
-        {"shared": [True, False], "n": [2], "word": ["a b"]},
-        "yes | head -1",
-        {"run": "false; echo not reached", "continue-on-error": True},
-        {"run": "[ ${{ matrix.shared }} = false ]", "continue-on-error": "${{ matrix.shared }}"},
-        {"run": "echo only shared", "if": "matrix.shared && matrix.n > 1"},
-        "echo ${{ matrix.shared && 'matrix.n' || 'OFF' }}",
-        """echo "$(echo '${{ matrix.word }}')" $((1 << 2))""",
-        "cat <<END\nit's ${{ matrix.word }}\nEND\necho '${{ matrix.word }}'",
-    )
-    assert "leaves out" not in notes and "shell code" not in notes
-    done = daemon.weft("run", "--json")
-    assert b"warning" not in done.stderr
-    run = json.loads(done.stdout)
-    rest = b"a b 4\nit's a b\na b\n"
-    assert [daemon.log(run, job["name"]) for job in run["jobs"]] == [
-        b"y\nonly shared\nmatrix.n\n" + rest,
-        b"y\nOFF\n" + rest,
-    ]
-
-
-@pytest.mark.parametrize(
-    ("value", "step", "words"),
-    [
-        ("make && false", "${{ matrix.v }}", "# Check: the other CI ran 'make && false' as shell code"),
-        ('-DA="x y"', "cmake ${{ matrix.v }}", "# Check"),
-        ("CC=clang", "${{ matrix.v }} make", "# Check"),
-        ("$HOME/x", 'cd "${{ matrix.v }}"', "# Check"),
-        ("x", "cat <<'END'\n${{ matrix.v }}\nEND", "(it has an expression in a quoted here-document"),
-        ("x", "echo ${{ secrets.KEY }}", "(it reads secrets.KEY)"),
-    ],
-)
-def test_a_step_that_would_change_its_meaning_is_named(daemon, value, step, words):
-    notes = init_with_steps(daemon, {"v": [value]}, step, "true")
-    assert words in (daemon.source / "weft.yml").read_text()
-    assert "as shell code" in notes or "leaves out 1 step" in notes
-
-
-def test_a_job_that_may_fail_on_github_may_fail_here(daemon):
-    init_with_steps(daemon, {"new": [True, False]}, "false", **{"continue-on-error": "${{ matrix.new }}"})
-    assert [job["allowed_failure"] for job in daemon.json("run", code=1)["jobs"]] == [True, False]
-
-
-def test_a_pipelines_steps_carry_over(daemon):
-    text = """
-        variables: {mode: quick}
-        strategy:
-          matrix:
-            old: {python.version: 3.10}
-            new: {python.version: 3.14, mode: full}
-        steps:
-          - task: UsePythonVersion@0
-          - {script: exit 1, continueOnError: true}
-          - script: false; echo $(python.version) $MODE $(echo shell)
-    """
-    write(daemon.source, {"azure-pipelines.yml": text})
+def test_a_failed_build_keeps_the_log_that_cmake_points_to(daemon):
+    write(daemon.source, {"CMakeLists.txt": "project(small NONE)\nmessage(FATAL_ERROR no)"})
     daemon.weft("init")
-    run = daemon.json("run")
-    old, new = (daemon.log(run, job["name"]) for job in run["jobs"])
-    assert b"3.10 quick shell\n" in old
-    assert b"3.14 full shell\n" in new
+    job = daemon.json("run", code=1)["jobs"][0]
+    (kept,) = daemon.get(f"/jobs/{job['id']}/artifacts")["artifacts"]
+    assert kept["path"] in ("CMakeFiles/CMakeOutput.log", "CMakeFiles/CMakeConfigureLog.yaml")
 
 
 @pytest.mark.parametrize("case", cases("matrix/list/numba-cuda-mlir-windows"))
@@ -173,6 +57,12 @@ def test_a_list_gives_a_task_for_each_system(case, tmp_path):
     weft("init", tmp_path)
     tasks = collections.Counter(job["task"] for job in planned(tmp_path))
     assert tasks == {"linux.pull-request": 43, "windows.pull-request": 15}
+
+
+def test_a_list_names_no_command_so_none_is_made_up(daemon):
+    write(daemon.source, {"ci/test-matrix.yml": "rows: [{A: 1}]", "Makefile": "all:"})
+    daemon.weft("init")
+    assert b"names no command" in daemon.log(daemon.json("run", code=1), "rows-1")
 
 
 RECIPE = """
@@ -192,16 +82,33 @@ CONFIG = "flavor: [a 1, b, c]\nlevel: ['1', '2', '3']\nunused: [x, y, z]\nzip_ke
 
 @pytest.fixture
 def with_rattler_build():
-    return {"PATH": f"{Path(tool('rattler-build')).parent}:{os.environ['PATH']}"}
+    return {"PATH": f"{Path(tool('rattler-build')).parent}:{BIN}:{os.environ['PATH']}"}
 
 
-def test_each_output_of_a_feedstock_is_built_once_over_its_own_keys(start_daemon, with_rattler_build, tmp_path):
-    # An empty channel on disk keeps the solver off the network.
-    write(tmp_path, {"channel/noarch/repodata.json": "{}", "channel/linux-64/repodata.json": "{}"})
-    daemon = start_daemon(env=with_rattler_build | {"RATTLER_CACHE_DIR": tmp_path / "cache"})
-    config = f"{CONFIG}target_platform: [linux-64]\nchannel_sources: ['file://{tmp_path}/channel']\n"
-    write(daemon.source, {"recipe/recipe.yaml": RECIPE, ".ci_support/linux_64_.yaml": config, "conda-forge.yml": "{}"})
-    daemon.weft("init", env=with_rattler_build)
+@pytest.fixture
+def feedstock(start_daemon, with_rattler_build, tmp_path):
+    """feedstock(recipe, ...) gives a daemon whose source is a feedstock on which `weft init` has run."""
+
+    def make(recipe, config="", platform="linux-64"):
+        # An empty channel on disk keeps the solver off the network.
+        write(tmp_path, {f"channel/{subdir}/repodata.json": "{}" for subdir in ("noarch", "linux-64", platform)})
+        daemon = start_daemon(env=with_rattler_build | {"RATTLER_CACHE_DIR": tmp_path / "cache", "HOME": tmp_path})
+        config += f"target_platform: [{platform}]\nchannel_sources: ['file://{tmp_path}/channel']\n"
+        files = {"recipe/recipe.yaml": recipe, ".ci_support/linux_.yaml": config}
+        write(daemon.source, files | {"conda-forge.yml": "build_platform: {linux_aarch64: linux_64}"})
+        daemon.weft("init", env=with_rattler_build)
+        return daemon
+
+    return make
+
+
+def packages_of(daemon, job):
+    files = daemon.get(f"/jobs/{job['id']}/artifacts")["artifacts"]
+    return sorted(Path(file["path"]).name.rsplit("-", 2)[0] for file in files)
+
+
+def test_each_output_of_a_feedstock_is_built_once_over_its_own_keys(feedstock):
+    daemon = feedstock(RECIPE, CONFIG)
     assert sorted(path.name for path in daemon.source.iterdir()) == [
         ".ci_support",
         "conda-forge.yml",
@@ -218,6 +125,59 @@ def test_each_output_of_a_feedstock_is_built_once_over_its_own_keys(start_daemon
     assert (b"compiling the library" in library, b"binding" in library) == (True, False)
     assert (b"binding a 1 1" in first, b"binding b" in first, b"compiling" in first) == (True, False, False)
     assert b"binding b 2" in second
+    assert [packages_of(daemon, job) for job in run["jobs"]] == [["libsmall"], ["small"], ["small"]]
+
+
+CHAIN = """
+    recipe: {name: chain, version: "1"}
+    outputs:
+      - {package: {name: a}, build: {script: echo making a}}
+      - {package: {name: b}, requirements: {run: [a]}}
+      - {package: {name: c}, requirements: {host: [b]}}
+"""
+
+
+def test_an_output_gets_the_packages_that_it_needs_only_indirectly(feedstock):
+    daemon = feedstock(CHAIN)
+    run = daemon.json("run")
+    assert [b"making a" in daemon.log(run, name) for name in "abc"] == [True, False, False]
+    assert [packages_of(daemon, job) for job in run["jobs"]] == [["a"], ["b"], ["c"]]
+
+
+@pytest.mark.parametrize("case", cases("init/staging"))
+def test_a_staging_output_is_built_once(case, feedstock):
+    daemon = feedstock((case / "recipe/recipe.yaml").read_text())
+    run = daemon.json("run")
+    (job,) = run["jobs"]
+    assert len(re.findall(rb"^[^+\n]*EXPENSIVE COMPILE$", daemon.log(run, job["name"]), re.MULTILINE)) == 1
+    assert packages_of(daemon, job) == ["fa", "fa-dense", "fa-norm"]
+
+
+@pytest.mark.parametrize(("platform", "code"), [("linux-64", 1), ("linux-aarch64", 0)])
+def test_only_a_cross_build_goes_without_its_tests(feedstock, platform, code):
+    feedstock("package: {name: a, version: '1'}\ntests: [{script: [exit 1]}]", platform=platform).json("run", code=code)
+
+
+def test_a_feedstocks_jobs_have_short_names_and_their_configs_image_and_runner(tmp_path):
+    for cuda, python in itertools.product(["None", "13.0"], ["3.12.* *_cpython", "3.14.* *_cp314t"]):
+        config = {"cuda_compiler_version": [cuda], "c_compiler_version": [14 if cuda == "None" else 13]}
+        config |= {"python": [python], "target_platform": ["linux-64"], "docker_image": [f"example/anvil:{cuda}"]}
+        config |= {"github_actions_labels": ["default" if cuda == "None" else "big-runner"]}
+        write(tmp_path, {f".ci_support/linux_64_cuda{cuda}python{python[:4]}.yaml": yaml.safe_dump(config)})
+    write(tmp_path, {"recipe/meta.yaml": "", "conda-forge.yml": "{}"})
+    assert b"add big-runner to weftd.yml" in weft("init", tmp_path).stderr
+    assert [(job["name"], job["pool"], job["matrix"]["docker_image"]) for job in planned(tmp_path)] == [
+        (f"build-{cuda}-{python}", pool, f"example/anvil:{cuda}")
+        for cuda, pool in [("13.0", "big-runner"), ("None", "local")]
+        for python in ["3.12", "3.14t"]
+    ]
+    task = spec_of(tmp_path)["tasks"]["build"]
+    assert (task["container"], task["cache"]) == ("${{ matrix.docker_image }}", True)
+
+    (tmp_path / "weft.yml").write_text("matrix: {from: {file: ., keys: [python]}}\ntasks: {t: {run: 'true'}}")
+    assert {job["matrix"]["python"] for job in planned(tmp_path, "--where", "python=3.12")} == {"3.12.* *_cpython"}
+    assert len(json.loads(weft("expand", tmp_path, "--where", "python=3.14t", "--json").stdout)) == 2
+    weft("plan", tmp_path, "--where", "python=3.1", code=2)
 
 
 ONNXRUNTIME = """
@@ -257,18 +217,3 @@ def test_a_worker_is_written_where_its_provider_looks(tmp_path, provider, folder
     weft("init", tmp_path, "--worker", provider, code=2)
     weft("init", tmp_path, "--worker", provider, "--agentless")
     assert (tmp_path / folder / "weft-agentless.yml").exists()
-
-
-def test_a_step_that_reads_only_githubs_workspace_carries_over(daemon):
-    text = """
-        on: pull_request
-        jobs:
-          test:
-            strategy: {matrix: {n: [1]}}
-            steps:
-              - {run: cat "$GITHUB_WORKSPACE/top.txt", working-directory: sub}
-              - {run: echo a >> "$GITHUB_ENV"; exit 1}
-    """
-    write(daemon.source, {".github/workflows/ci.yml": text, "top.txt": "from the top", "sub/keep": ""})
-    daemon.weft("init")
-    assert b"from the top" in daemon.log(daemon.json("run"), "test-1")

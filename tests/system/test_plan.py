@@ -101,7 +101,7 @@ def test_a_job_that_fits_nowhere_is_refused_with_the_figures(planner):
     ]
     forced = planner.json(spec, "--force", pools=pools)
     assert [(session["pool"], session["fits"]) for session in forced["sessions"]] == [("big", False)] * 2
-    assert "planned by --force" in forced["warnings"][0]
+    assert "planned by --force" in forced["warnings"][0] and "\n" not in forced["warnings"][0]
 
 
 def test_a_refused_spec_makes_no_run(start_daemon):
