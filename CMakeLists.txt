@@ -34,11 +34,12 @@ weft_library(weft_supervisor FOLDERS runners/supervisor USES weft_common weft::r
 weft_library(weft_launcher FOLDERS runners/launcher USES weft_common)
 weft_library(weft_settings FOLDERS runners/settings USES weft_common)
 weft_library(weft_cache FOLDERS runners/cache USES weft_launcher weft_supervisor weft::zstd)
+weft_library(weft_check FOLDERS runners/check USES weft_common weft::archive weft::re2)
 weft_library(weft_reports FOLDERS dashboards/reports dashboards/report_page USES weft_common weft::re2 weft::zstd)
 
 weft_list_folder(client/commands WEFT_COMMAND commands.inc)
 weft_library(weft_client FOLDERS client USES weft_matrix weft_supervisor weft_launcher weft_cache weft_settings
-                                             weft_reports weft::ssl weft::zstd weft::pugixml)
+                                             weft_check weft_reports weft::ssl weft::zstd weft::pugixml)
 add_executable(weft client/main.cpp)
 target_link_libraries(weft PRIVATE weft_client)
 if(WEFT_STATIC)

@@ -8,12 +8,14 @@
 #include "client/matrix_files.hpp"
 #include "common/text.hpp"
 #include "matrix/dialects/dialect.hpp"
+#include "matrix/planning/output_names.hpp"
 #include "matrix/spec/spec.hpp"
 
 namespace weft::client {
 namespace {
 
 constexpr size_t kMaxSubmittedBytes = 32 << 20;
+constexpr size_t kMaxRecipeBytes = 1 << 20;
 
 fs::path find_spec(const fs::path& given) {
   std::error_code ignored;
@@ -45,6 +47,10 @@ void add_imported_files(const Yaml& document, LocalSubmission& local) {
           fmt::format("`from` names {}, which does not exist; paths start at the spec's folder", quote(path)));
     }
     read_matrix_files(paths, local.folder, local.submission.files);
+  }
+  for (const std::string& path : matrix::recipes_of(document)) {
+    if (std::error_code ignored; !fs::is_regular_file(local.folder / path, ignored)) continue;
+    local.submission.files[path] = decode_text_file(read_file(local.folder / path, kMaxRecipeBytes));
   }
 }
 

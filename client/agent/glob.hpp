@@ -9,9 +9,6 @@
 
 namespace weft::client::agent {
 
-/// Whether one name fits a pattern of `*`, `?` and `[a-z]` or `[!a-z]`. A leading dot is matched only by a dot.
-bool name_matches(std::string_view pattern, std::string_view name);
-
 struct Globbed {
   std::vector<std::string> files;              ///< relative, with `/`, sorted
   std::map<std::string, std::string> skipped;  ///< what matches and cannot be kept, with the reason

@@ -30,7 +30,7 @@ size_t bytes_of(const std::vector<std::string>& texts) {
 size_t bytes_of(const Work& work) {
   size_t bytes = work.setup.size() + bytes_of(work.env) + bytes_of(work.artifacts) + bytes_of(work.secrets) +
                  bytes_of(work.rescue) + bytes_of(work.keep) + work.container.image.size() +
-                 bytes_of(work.container.options);
+                 bytes_of(work.container.options) + dump_json(work.check).size() + dump_json(work.reuse).size();
   for (const Step& step : work.steps) bytes += sizeof(step) + step.name.size() + step.run.size();
   return bytes;
 }

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "matrix/planning/draft.hpp"
+#include "matrix/planning/output_names.hpp"
 
 namespace weft::matrix {
 
@@ -28,6 +29,7 @@ Plan plan_spec(const Spec& spec, Allowance& allowance, const Submission& submiss
   name_jobs(draft);
   link_needs(draft);
   select_jobs(draft, submission.where);
+  check_output_names(draft, submission);
   choose_pools(draft, submission, context);
   plan_sessions(draft, context);
   if (plan.jobs.empty() && !plan.allow_empty) {

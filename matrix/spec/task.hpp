@@ -53,6 +53,12 @@ struct Task {
   std::vector<std::pair<std::string, Field>> env;
   std::vector<Field> secrets, artifacts, keep, rescue;
   Field image, container_options;
+  std::vector<std::pair<std::string, std::vector<Field>>> check;  ///< each rule's key and items
+  std::string recipe;
+  Place recipe_place;
+  bool reuses = false;
+  std::vector<Field> reuse_paths;
+  Field reuse_key;
   Checkout checkout;  ///< the spec's
 
   std::vector<Field> pools, allow_failure;

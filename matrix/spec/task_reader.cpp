@@ -7,6 +7,7 @@
 #include <map>
 #include <utility>
 
+#include "common/check_rules.hpp"
 #include "common/pieces.hpp"
 #include "common/text.hpp"
 #include "matrix/spec/names.hpp"
@@ -151,6 +152,7 @@ class TaskReader {
     task.artifacts = fields("artifacts");
     task.keep = fields("keep");
     read_container(task);
+    read_check(task);
     task.rescue = fields("rescue");
     task.pools = fields("pool");
     task.allow_failure = fields("allow-failure");
@@ -173,14 +175,41 @@ class TaskReader {
 
   std::vector<Field> fields(std::string_view key) const {
     const Yaml* node = source_.find(key);
-    if (node == nullptr) return {};
-    if (!node->is_list()) return {field(key)};
+    return node == nullptr ? std::vector<Field>() : items(*node, key, scope(key));
+  }
+
+  static std::vector<Field> items(const Yaml& node, std::string_view key, const Scope& visible) {
+    if (!node.is_list()) return {{visible.text(node, fmt::format("`{}`", key)), node.place}};
     std::vector<Field> found;
-    found.reserve(node->items.size());
-    for (const Yaml& item : node->items) {
-      found.push_back({scope(key).text(item, fmt::format("an item of `{}`", key)), item.place});
+    found.reserve(node.items.size());
+    for (const Yaml& item : node.items) {
+      found.push_back({visible.text(item, fmt::format("an item of `{}`", key)), item.place});
     }
     return found;
+  }
+
+  void read_check(Task& task) const {
+    const Yaml* node = source_.find("check");
+    if (node == nullptr) return;
+    std::vector<std::string> keys = check_rule_keys();
+    keys.emplace_back("recipe");
+    node->check_keys("`check`", keys);
+    if (task.artifacts.empty()) {
+      if (source_.inherits("check")) return;
+      throw InputError(node->place,
+                       "`check` has rules for a job's artifacts, and this task keeps none; add `artifacts`");
+    }
+    for (const YamlEntry& rule : node->entries) {
+      if (rule.value.is_null()) {
+        throw InputError(rule.place, fmt::format("`{}` has no value; give it one, or remove it", rule.key));
+      }
+      if (rule.key != "recipe") {
+        task.check.emplace_back(rule.key, items(rule.value, rule.key, scope("check")));
+        continue;
+      }
+      task.recipe = rule.value.as_text("`recipe`");
+      task.recipe_place = rule.value.place;
+    }
   }
 
   void read_container(Task& task) const {
@@ -303,7 +332,7 @@ void check_task_keys(const Yaml& node, const std::string& what) {
                   {"over",   "matrix",  "if",      "because",   "run",    "steps",   "shell",         "env",
                    "setup",  "secrets", "needs",   "artifacts", "pool",   "share",   "estimate",      "cpus",
                    "memory", "gpus",    "timeout", "stall",     "rescue", "retries", "allow-failure", "kill-after",
-                   "cache",  "resume",  "spread",  "container", "keep"});
+                   "cache",  "resume",  "spread",  "container", "keep",   "check"});
 }
 
 Task read_task(const TaskSource& source, std::shared_ptr<const Matrix> matrix, const Scope& defaults_scope) {

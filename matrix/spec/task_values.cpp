@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "common/check_rules.hpp"
 #include "common/pieces.hpp"
 #include "common/shell.hpp"
 #include "common/text.hpp"
@@ -104,6 +105,18 @@ Container read_container(const Task& task, const FieldReader& reader) {
   return image.empty() ? Container() : Container{image, std::move(options)};
 }
 
+// A rule whose expressions give nothing is off, so that a matrix can have it in only some of its rows. [] is a rule.
+Json read_check(const Task& task, const FieldReader& reader) {
+  Json check;
+  for (const auto& [key, fields] : task.check) {
+    const std::vector<std::string> texts = reader.texts(fields, take_any_text);
+    if (texts.empty() && !fields.empty()) continue;
+    CheckRules().set(key, texts, fields.empty() ? task.place : fields[0].place);
+    check[key] = texts;
+  }
+  return check;
+}
+
 CacheUse read_cache_use(const std::string& text, const Place& place) {
   const std::string word = lower(text);
   if (word.empty() || word == "false") return CacheUse::off;
@@ -126,6 +139,7 @@ Work read_work(const Task& task, const FieldReader& reader) {
   work.keep = read_globs(task.keep, reader);
   work.checkout = task.checkout;
   work.container = read_container(task, reader);
+  work.check = read_check(task, reader);
   work.timeout = reader.duration(task.timeout, "timeout");
   work.stall = reader.duration(task.stall, "stall");
   work.kill_after = reader.duration(task.kill_after, "kill-after");
@@ -179,6 +193,9 @@ std::vector<const Field*> work_fields(const Task& task) {
                                    &task.resume, &task.spread,  &task.image, &task.container_options};
   for (const StepFields& step : task.steps) fields.push_back(&step.name);
   for (const auto& [name, field] : task.env) fields.push_back(&field);
+  for (const auto& [key, items] : task.check) {
+    for (const Field& field : items) fields.push_back(&field);
+  }
   for (const auto* list : {&task.secrets, &task.artifacts, &task.keep, &task.rescue}) {
     for (const Field& field : *list) fields.push_back(&field);
   }

@@ -5,6 +5,7 @@
 #include <catch2/catch.hpp>
 
 #include "client/agent/artifact_choice.hpp"
+#include "common/wildcard.hpp"
 #include "tests/unit/scratch_folder.hpp"
 
 namespace weft::client::agent {
