@@ -28,19 +28,25 @@ constexpr auto kGenericParts = std::to_array<std::string_view>(
      "errors generated", "detected in the compilation of", "error: could not compile", "aborting due to",
      "error: linking with", "being treated as errors", "error compiling cython file", "compilation failed for package",
      "# error(s)", "** archive failed", "lto-wrapper failed", "symbol(s) not found", "rpm build errors",
+     "leaving directory", "entering directory", "deleting file", "recipe for target",
+     "failed to run custom build command", "command failed:", "error msb#: the command", "error msb#: custom build",
+     "error compiling objects for extension", "debuild: fatal error", "see `config.log'", "error: exception(",
+     "error: building ",
      // Installers.
      "subprocess-exited-with-error", "metadata-generation-failed", "did not run successfully", "see above for",
      "originates from a subprocess", "failed building wheel", "failed to build", "could not build wheels",
      "error while generating package metadata", "not an issue with pip", "issue with the package mentioned",
      "finished with status 'error'", "backend subprocess exited", "script failed", "failed to run test",
-     "moving package to", "each download failed", "traceback (most recent call last)", "most recent call first",
+     "failed-wheel-build-for-install", "moving package to", "each download failed", "traceback (most recent call last)",
+     "most recent call first",
      // Test runners.
      "tests failed", "errors while running ctest", "# failed test", "# failed,", "# failed in ",
      "= failures =", "test result: failed", "test run failed", "error: test failed",
      "failed (failures=", "failed (errors=", "summary of failures", "there are test failures",
      "there were failing tests", "** test failed", "result: fail", "# error in #", "# errors in #", "during collection",
      // Providers.
-     "operation was cancel", "job was cancel", "job failed", "the log is empty"});
+     "operation was cancel", "job was cancel", "job failed", "the log is empty", "#[endgroup]", "#[section]",
+     "too many retries"});
 
 bool is_digit_byte(char letter) { return letter >= '0' && letter <= '9'; }
 bool is_ascii_letter(char letter) { return (letter | 0x20) >= 'a' && (letter | 0x20) <= 'z'; }
@@ -113,9 +119,10 @@ std::string line_shape(std::string_view line) {
 }
 
 bool is_generic_line(std::string_view line) {
-  // The supervisor's own "exit code 3 after: LINE" says as much as that line does.
+  // The supervisor's own "exit code 3 after: LINE" says as much as that line does, and so it is with a signal.
   constexpr std::string_view kAfter = " after: ";
-  if (const size_t at = line.find(kAfter); line.starts_with("exit code ") && at != std::string_view::npos)
+  const bool is_own = line.starts_with("exit code ") || line.starts_with("the command was ended by ");
+  if (const size_t at = line.find(kAfter); is_own && at != std::string_view::npos)
     line.remove_prefix(at + kAfter.size());
   // Ninja names a failed command's output, and the reason follows.
   if (line.starts_with("FAILED: ")) return true;

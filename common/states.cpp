@@ -48,7 +48,8 @@ std::string to_string(State state) { return std::string(kStateNames[static_cast<
 std::string to_string(Cause cause) { return std::string(kCauseNames[static_cast<size_t>(cause)]); }
 
 bool covers(Cause chosen, Cause cause, std::string_view within) {
-  return chosen == cause || (within.empty() ? chosen == broader_cause(cause) : to_string(chosen) == within);
+  if (chosen == cause || broader_cause(cause) == cause) return chosen == cause;
+  return within.empty() ? chosen == broader_cause(cause) : to_string(chosen) == within;
 }
 
 State parse_state(std::string_view name, const Place& place) {

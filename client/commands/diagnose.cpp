@@ -10,8 +10,12 @@ namespace {
 
 int run_diagnose(const Arguments& arguments) {
   exec::use_binary_streams();
-  const auto log =
-      supervisor::read_saved_log(*arguments.value("LOG"), supervisor::Rules::find(".", arguments.values("rules")));
+  const std::string path = *arguments.value("LOG");
+  const auto other = arguments.value("passed");
+  if (path == "-" && other == "-") throw InputError({"--passed"}, "only one log can be standard input; name a file");
+  const auto rules = supervisor::Rules::find(".", arguments.values("rules"));
+  const auto passed = other ? supervisor::fingerprint_of_saved_log(*other, rules) : supervisor::Fingerprint();
+  const auto log = supervisor::read_saved_log(path, rules, passed);
   const supervisor::Diagnosis& diagnosis = log.diagnosis;
   if (arguments.has("json")) {
     print_json({{"cause", to_string(diagnosis.cause)},
@@ -36,9 +40,11 @@ Command diagnose_command() {
   return {"diagnose",
           "Name the cause of a failure from its saved log",
           {{"LOG", "", "A log from any CI system, or - for standard input", false, true},
+           {"--passed", "OTHER", "A log of the same job when it passed. Lines that both have are not the cause"},
            {"--rules", "FILE", "More rules, tried before .weft/rules.yml and the built-in ones", true},
            {"--json", "", "Print one JSON document"}},
-          {"weft diagnose build.log", "gh run view --job 123 --log | weft diagnose - --json"},
+          {"weft diagnose build.log", "weft diagnose today.log --passed yesterday.log",
+           "gh run view --job 123 --log | weft diagnose - --json"},
           run_diagnose};
 }
 

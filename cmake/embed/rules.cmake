@@ -1,3 +1,4 @@
 # The built-in rules of the diagnosis.
-weft_embed(weft_supervisor cause_rules "${PROJECT_SOURCE_DIR}/runners/supervisor/diagnosis/causes.yml")
-weft_embed(weft_supervisor context_rules "${PROJECT_SOURCE_DIR}/runners/supervisor/diagnosis/context.yml")
+foreach(subject context machine build network setup)
+  weft_embed(weft_supervisor ${subject}_rules "${PROJECT_SOURCE_DIR}/runners/supervisor/diagnosis/rules/${subject}.yml")
+endforeach()

@@ -1,5 +1,6 @@
 #include "daemon/sessions/provider_log.hpp"
 
+#include "common/log_lines.hpp"
 #include "runners/supervisor/diagnosis/lines.hpp"
 #include "runners/supervisor/diagnosis/log_scanner.hpp"
 
@@ -37,8 +38,10 @@ bool store_provider_log(LogStore& logs, AttemptKey key, protocol::Report& report
   report.retry = found.retry;
   report.advice = found.advice;
   report.details["unfinished_tests"] = reading.unfinished_tests;
-  // Without a rule the evidence would be the last line, which in a provider's log is its own clean-up.
-  if (found.cause == Cause::unknown && !report.evidence.empty()) return true;
+  if (found.within) report.details["within"] = to_string(*found.within);
+  // With no line that ends the failed step, the evidence would come from the provider's own clean-up.
+  const bool says_nothing = found.rule.empty() || is_generic_line(found.evidence);
+  if (found.cause == Cause::unknown && says_nothing && !report.evidence.empty()) return true;
   report.evidence = found.evidence;
   report.details["evidence_offset"] = or_null(found.evidence_offset);
   return true;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "daemon/store/fingerprints.hpp"
 #include "daemon/store/sessions.hpp"
 
 namespace weft::daemon {
@@ -101,6 +102,11 @@ void save_report(Database& database, const protocol::Report& report, std::option
   // A report that the daemon wrote for a lost runner has no measurements, and zeros would pass for some.
   const bool measured = report.seconds > 0;
   const bool has_usage = report.peak_memory_bytes > 0 || report.cpu_seconds > 0;
+  Json details = report.details;
+  if (const Json made = member_or(details, "fingerprint", Json());
+      series && report.state == State::passed && made.is_string())
+    save_fingerprint(database, *series, ended_at, made.get<std::string>());
+  details.erase("fingerprint");
   database.run(
       "UPDATE attempts SET series = ?1, state = ?2, ended_at = ?3, seconds = coalesce(?4, (?3 - started_at) / 1000.0), "
       "setup_seconds = ?5, cpu_seconds = ?6, peak_memory_bytes = coalesce(?7, (SELECT max(memory_bytes) FROM samples "
@@ -110,8 +116,8 @@ void save_report(Database& database, const protocol::Report& report, std::option
       report.setup_seconds, has_usage ? std::optional(report.cpu_seconds) : std::nullopt,
       has_usage ? std::optional(report.peak_memory_bytes) : std::nullopt, report.exit_code,
       report.cause ? std::optional(to_string(*report.cause)) : std::nullopt, report.retry, report.evidence,
-      report.advice, report.rescued, report.state == State::passed && !report.rescued, dump_json(report.details),
-      report.job, report.attempt, static_cast<int>(code));
+      report.advice, report.rescued, report.state == State::passed && !report.rescued, dump_json(details), report.job,
+      report.attempt, static_cast<int>(code));
 }
 
 void close_late_log(Database& database, AttemptKey key, int64_t bytes) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "common/text.hpp"
+#include "runners/supervisor/diagnosis/wording.hpp"
 
 namespace weft::supervisor {
 namespace {
@@ -37,7 +38,11 @@ Diagnosis from_signal(const std::string& signal, const LogReading& log) {
   if (!log.unfinished_tests.empty()) {
     return from_fact(Cause::test_failure, fmt::format("{} during the test {}", evidence, log.unfinished_tests.back()));
   }
-  return {Cause::unknown, false, evidence, "The program crashed. Run it under a debugger or a sanitizer."};
+  // A failed assertion or an uncaught exception is printed before the signal.
+  if (!is_alarming(log.diagnosis.evidence)) return from_fact(Cause::crash, evidence);
+  Diagnosis crash = from_fact(Cause::crash, fmt::format("{} after: {}", evidence, log.diagnosis.evidence));
+  crash.evidence_offset = log.diagnosis.evidence_offset;
+  return crash;
 }
 
 }  // namespace
@@ -68,8 +73,9 @@ Diagnosis weigh(const Facts& facts, const LogReading& log) {
     return {Cause::unknown, false, fmt::format("weft received {} and passed it on", facts.interruption),
             "The job was cancelled, or its runner reached a time limit or shut down."};
   }
-  // A program that runs out of memory or disk often says so and then aborts.
-  const bool said_why = log.diagnosis.cause == Cause::out_of_memory || log.diagnosis.cause == Cause::disk_full;
+  // A program that runs out of memory or disk, or loses its GPU, often says so and then aborts.
+  const Cause said = log.diagnosis.cause;
+  const bool said_why = said == Cause::out_of_memory || said == Cause::disk_full || said == Cause::gpu_fault;
   if (!facts.exit.signal.empty() && !said_why) return from_signal(facts.exit.signal, log);
 
   Diagnosis diagnosis = log.diagnosis;

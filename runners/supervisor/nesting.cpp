@@ -32,6 +32,7 @@ Outcome outcome_from(const Json& report) {
   if (!text("cause").empty()) {
     outcome.diagnosis = {parse_cause(text("cause")), member_or(report, "retry", false), text("evidence"),
                          text("advice"), text("rule")};
+    if (!text("within").empty()) outcome.diagnosis->within = parse_cause(text("within"));
   }
   return outcome;
 }

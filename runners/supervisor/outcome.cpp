@@ -19,12 +19,14 @@ Json steps_to_json(const std::vector<StepResult>& steps) {
 
 Json details_of(const Outcome& outcome) {
   const auto& diagnosis = outcome.diagnosis;
-  return {{"steps", steps_to_json(outcome.steps)},
-          {"processes", outcome.processes},
-          {"unfinished_tests", outcome.unfinished_tests},
-          {"warnings", outcome.warnings},
-          {"rule", diagnosis && !diagnosis->rule.empty() ? Json(diagnosis->rule) : Json()},
-          {"evidence_offset", diagnosis ? or_null(diagnosis->evidence_offset) : Json()}};
+  Json details{{"steps", steps_to_json(outcome.steps)},
+               {"processes", outcome.processes},
+               {"unfinished_tests", outcome.unfinished_tests},
+               {"warnings", outcome.warnings},
+               {"rule", diagnosis && !diagnosis->rule.empty() ? Json(diagnosis->rule) : Json()},
+               {"evidence_offset", diagnosis ? or_null(diagnosis->evidence_offset) : Json()}};
+  if (diagnosis && diagnosis->within) details["within"] = to_string(*diagnosis->within);
+  return details;
 }
 
 std::string process_line(const Json& process) {
@@ -57,6 +59,7 @@ protocol::Report to_report(const Outcome& outcome) {
   report.cpu_seconds = outcome.cpu_seconds;
   report.peak_memory_bytes = outcome.peak_memory_bytes;
   report.details = details_of(outcome);
+  if (!outcome.fingerprint.empty()) report.details["fingerprint"] = outcome.fingerprint;
   return report;
 }
 

@@ -25,6 +25,8 @@ struct Diagnosis {
   std::string rule;
   /// Where the evidence line starts in the masked output, if it is there.
   std::optional<int64_t> evidence_offset;
+  /// The broader cause that also covers it, where that is not the usual one: see `covers`.
+  std::optional<Cause> within;
 };
 
 struct StepResult {
@@ -41,6 +43,8 @@ struct Outcome {
   /// Set for every failure.
   std::optional<Diagnosis> diagnosis;
   bool rescued = false;
+  /// Of a pass's log, where the settings ask for one.
+  std::string fingerprint;
 
   double seconds = 0;
   double cpu_seconds = 0;
@@ -57,7 +61,7 @@ struct Outcome {
 };
 
 /// All but `job`, `attempt` and `setup_seconds`. Its details are steps, processes, unfinished_tests, warnings, rule and
-/// evidence_offset.
+/// evidence_offset, and `within` and `fingerprint` where it has them.
 protocol::Report to_report(const Outcome& outcome);
 
 /// The document of `weft exec --report`.

@@ -5,9 +5,10 @@ namespace weft::supervisor {
 Output::Output(const Settings& settings)
     : settings_(settings),
       secrets_(settings.secrets),
-      scanner_(settings.rules),
+      scanner_(settings.rules, Fingerprint(settings.passed_fingerprint)),
       to_scanner_([this](std::string_view block, int64_t offset) { scanner_.feed(block, offset); }) {
   for (const Stream stream : {Stream::out, Stream::err}) paths_.push_back({stream, Masker(secrets_)});
+  if (settings.makes_fingerprint) scanner_.start_fingerprint();
 }
 
 void Output::add_rescued(Stream stream) {
@@ -29,6 +30,11 @@ void Output::pass_on(Path& path, std::string_view masked) {
 
 void Output::finish() {
   for (auto& path : paths_) pass_on(path, path.masker.finish());
+}
+
+std::string Output::fingerprint() {
+  for (auto& path : paths_) path.lines.finish(to_scanner_);
+  return scanner_.fingerprint().text();
 }
 
 LogReading Output::read_log() {

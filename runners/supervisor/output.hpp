@@ -30,6 +30,8 @@ class Output {
   LogScanner& scanner() { return scanner_; }
   /// After `finish`, and once.
   LogReading read_log();
+  /// After `finish`.
+  std::string fingerprint();
 
  private:
   struct Path {

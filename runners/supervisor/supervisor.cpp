@@ -46,7 +46,7 @@ class Supervisor::Job {
       supervise();
     } catch (const StartError& error) {
       facts_.exit = {error.exit_code()};
-      facts_.ended_by_weft = {Cause::unknown, false, output.secrets().mask(error.what()),
+      facts_.ended_by_weft = {Cause::toolchain, false, output.secrets().mask(error.what()),
                               "Install the program on the runner, or correct its name, its permissions or PATH."};
     }
     outcome.steps.push_back({std::string(name), seconds_since(began), facts_.exit.code});
@@ -68,6 +68,7 @@ class Supervisor::Job {
     outcome.cpu_seconds = std::max(outcome.cpu_seconds, cpu_seconds);
     outcome.peak_memory_bytes = std::max(outcome.peak_memory_bytes, largest_process);
     if (outcome.state == State::failed || watch.may_be_nested()) conclude(output.read_log());
+    if (outcome.state == State::passed && settings.makes_fingerprint) outcome.fingerprint = output.fingerprint();
     return std::move(outcome);
   }
 
@@ -191,7 +192,7 @@ class Supervisor::Job {
     // Unless the script went on and failed for a reason of its own.
     const Cause seen = log.diagnosis.cause;
     if (nested_failure_ && !facts_.ended_by_weft && facts_.exit.signal.empty() &&
-        (seen == Cause::unknown || seen == nested_failure_->diagnosis->cause)) {
+        (broader_cause(seen) == Cause::unknown || seen == nested_failure_->diagnosis->cause)) {
       outcome.diagnosis = nested_failure_->diagnosis;
       outcome.diagnosis->evidence_offset = log.diagnosis.evidence_offset;
       outcome.unfinished_tests = nested_failure_->unfinished_tests;

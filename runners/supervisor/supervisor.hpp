@@ -57,6 +57,9 @@ struct Settings {
 
   /// Null for the built-in rules.
   std::shared_ptr<const Rules> rules;
+  /// Outcome::fingerprint of the job's last pass, or empty. Lines that this log had too are not the cause.
+  std::string passed_fingerprint;
+  bool makes_fingerprint = false;
   /// The job's own folder, if it has one. Its free space is watched, as is that of the working directory.
   fs::path job_directory;
 

@@ -20,23 +20,28 @@ def diagnose(log, *options, **keywords):
 
 def own_cases():
     text = (Path(__file__).parent / "diagnosis_cases.txt").read_text().replace("␛", "\x1b")
-    found = re.findall(r"^=== ([a-z-]+)( retry)?: (.*)\n((?:(?!=== ).*\n)*)", text, re.MULTILINE)
-    return [pytest.param(log.encode(), cause, bool(retry), id=title) for cause, retry, title, log in found]
+    found = re.findall(r"^=== ([a-z-]+)( retry)?: (.*)\n(?:--> (.*)\n)?((?:(?!=== ).*\n)*)", text, re.MULTILINE)
+    return [
+        pytest.param(log.encode(), cause, bool(retry), start, id=title) for cause, retry, title, start, log in found
+    ]
 
 
-@pytest.mark.parametrize("log", cases("failures/*.log"))
+@pytest.mark.parametrize("log", cases("failures/*.log") + cases("causes/*.log"))
 def test_shared_case(log):
     with open(log.parent / "expected.tsv") as table:
         (expected,) = [row for row in csv.DictReader(table, delimiter="\t") if row["name"] == log.stem]
     found = json.loads(weft("diagnose", log, "--json").stdout)
-    assert (found["cause"], found["retry"]) == (expected["cause"], expected["retry"] == "yes")
+    assert found["cause"] == expected["cause"], found
+    assert expected["retry"] in ("either", "yes" if found["retry"] else "no")
     assert found["evidence"] and found["advice"]
+    assert expected.get("evidence", "") in found["evidence"]
 
 
-@pytest.mark.parametrize(("log", "cause", "retry"), own_cases())
-def test_own_case(log, cause, retry):
+@pytest.mark.parametrize(("log", "cause", "retry", "start"), own_cases())
+def test_own_case(log, cause, retry, start):
     found = diagnose(log)
     assert (found["cause"], found["retry"]) == (cause, retry), found
+    assert found["evidence"].startswith(start)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])

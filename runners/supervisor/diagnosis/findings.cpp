@@ -13,18 +13,21 @@ using namespace std::chrono_literals;
 
 /// From here up a failure explains a lost runner or a reached cap as well.
 constexpr int kRootPriority = 80;
-/// Below this a line only says where to look.
-constexpr int kKnownPriority = 30;
-/// Below this the last line of a rule says more than its first.
-constexpr int kVaguePriority = 20;
-/// A job that printed this much after a network error had got past it.
-constexpr int64_t kNetworkReach = 256 << 10;
+/// A job that printed this much after an error of its surroundings had got past it.
+constexpr int64_t kSurroundingsReach = 256 << 10;
 
-Diagnosis diagnosis_of(const Finding& finding) {
+bool is_of_surroundings(Cause cause) {
+  return cause == Cause::network || cause == Cause::auth || cause == Cause::file_locked || cause == Cause::load_error ||
+         cause == Cause::dependency;
+}
+
+Verdict verdict_of(const Finding& finding) {
   const Rule& rule = *finding.rule;
   const std::string advice =
       rule.kind == Rule::Kind::nested || finding.cause != rule.cause ? general_advice(finding.cause) : rule.advice;
-  return {finding.cause, finding.retry, evidence_text(finding.line), advice, rule.name, finding.offset};
+  return {
+      {finding.cause, finding.retry, evidence_text(finding.line), advice, rule.name, finding.offset, finding.within},
+      &rule};
 }
 
 bool was_stalled(const Timing& timing) {
@@ -68,11 +71,11 @@ bool Findings::any(const std::function<bool(const Finding&)>& wanted) const {
 }
 
 void Findings::end_step(int64_t offset) {
-  if (failed_step_ && failed_step_->cause != Cause::unknown) return;
+  if (step_is_explained()) return;
   // A provider's own word on a cancelled step may still follow.
   if (any([](const Finding& finding) { return finding.rule->kind == Rule::Kind::ending; })) return;
   auto step = verdict(offset, offset);
-  if (step && (!failed_step_ || step->cause != Cause::unknown)) failed_step_ = std::move(step);
+  if (step && (!failed_step_ || step->diagnosis.cause != Cause::unknown)) failed_step_ = std::move(step);
   drop([](const Finding& finding) { return finding.rule->kind != Rule::Kind::hint; });
 }
 
@@ -91,8 +94,8 @@ const Finding* Findings::strongest(const std::function<bool(const Finding&)>& el
   return best;
 }
 
-Diagnosis Findings::explain_ending(const Finding& ending) const {
-  Diagnosis diagnosis = diagnosis_of(ending);
+Verdict Findings::explain_ending(const Finding& ending) const {
+  Diagnosis diagnosis = verdict_of(ending).diagnosis;
   const auto change_to = [&](Cause cause, std::string advice) {
     diagnosis.cause = cause;
     diagnosis.retry = false;
@@ -116,27 +119,36 @@ Diagnosis Findings::explain_ending(const Finding& ending) const {
   const Finding* hint = strongest([&](const Finding& finding) {
     return finding.rule->kind == Rule::Kind::hint && std::ranges::count(finding.rule->explains, diagnosis.cause) > 0;
   });
-  return hint != nullptr ? diagnosis_of(*hint) : diagnosis;
+  return hint != nullptr ? verdict_of(*hint) : Verdict{diagnosis, ending.rule};
 }
 
-std::optional<Diagnosis> Findings::verdict(int64_t size, int64_t last_line) const {
-  if (failed_step_ && failed_step_->cause != Cause::unknown) return failed_step_;
+std::optional<Verdict> Findings::verdict(int64_t size, int64_t last_line) const {
+  if (step_is_explained()) return failed_step_;
   const Finding* ending = strongest([](const Finding& finding) { return finding.rule->kind == Rule::Kind::ending; });
-  const Finding* failure = strongest([&](const Finding& finding) {
+  const auto counts = [&](const Finding& finding) {
     const Rule& rule = *finding.rule;
     if (rule.kind == Rule::Kind::ending) return false;
     if (rule.kind == Rule::Kind::hint) return ending == nullptr && finding.offset >= last_line;
-    if (finding.cause == Cause::network && rule.built_in && size - finding.offset > kNetworkReach) return false;
+    if (is_of_surroundings(finding.cause) && rule.built_in && size - finding.offset > kSurroundingsReach) return false;
     // What fails once a job is being stopped fails because of that.
     return ending == nullptr || finding.offset < ending->offset || rule.priority >= kRootPriority;
-  });
+  };
+  const Finding* failure = strongest(counts);
   const int priority = failure != nullptr ? failure->rule->priority : -1;
   if (ending != nullptr && priority < kRootPriority) {
-    Diagnosis diagnosis = explain_ending(*ending);
-    if (diagnosis.cause != Cause::unknown || priority < kKnownPriority) return diagnosis;
+    Verdict explained = explain_ending(*ending);
+    if (explained.diagnosis.cause != Cause::unknown || priority < kKnownPriority) return explained;
   }
   if (failure == nullptr || (failed_step_ && failure->cause == Cause::unknown)) return failed_step_;
-  return diagnosis_of(*failure);
+  Verdict found = verdict_of(*failure);
+  // A GPU fault that fails a test is still a test's failure, to whoever allows or reruns those.
+  if (broader_cause(failure->cause) != failure->cause) {
+    const Finding* broad = strongest([&](const Finding& finding) {
+      return counts(finding) && finding.within.value_or(broader_cause(finding.cause)) != Cause::unknown;
+    });
+    if (broad != nullptr) found.diagnosis.within = broad->within.value_or(broad->cause);
+  }
+  return found;
 }
 
 }  // namespace weft::supervisor

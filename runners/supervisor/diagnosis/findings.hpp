@@ -11,6 +11,11 @@
 
 namespace weft::supervisor {
 
+/// Below this priority a rule's last line says more than its first, and counts only near the log's end.
+constexpr int kVaguePriority = 20;
+/// Below this a line only says where to look.
+constexpr int kKnownPriority = 30;
+
 /// What a log's timestamps say about the moment when its job was cut off.
 struct Timing {
   Duration elapsed{0};
@@ -27,7 +32,14 @@ struct Finding {
   /// The rule's, unless a nested `weft exec` or a running test says more.
   Cause cause = Cause::unknown;
   bool retry = false;
+  std::optional<Cause> within;
   std::optional<Timing> timing;
+};
+
+/// A diagnosis whose evidence is still the line that `rule` matched.
+struct Verdict {
+  Diagnosis diagnosis;
+  const Rule* rule = nullptr;
 };
 
 /// The lines that still count, and the choice among them. It keeps each rule's first and last.
@@ -44,7 +56,7 @@ class Findings {
   void end_step(int64_t offset);
 
   /// The root cause of a failure whose log has `size` bytes and its last line at `last_line`.
-  std::optional<Diagnosis> verdict(int64_t size, int64_t last_line) const;
+  std::optional<Verdict> verdict(int64_t size, int64_t last_line) const;
 
  private:
   struct Occurrences {
@@ -53,10 +65,11 @@ class Findings {
   };
 
   const Finding* strongest(const std::function<bool(const Finding&)>& eligible) const;
-  Diagnosis explain_ending(const Finding& ending) const;
+  bool step_is_explained() const { return failed_step_ && failed_step_->diagnosis.cause != Cause::unknown; }
+  Verdict explain_ending(const Finding& ending) const;
 
   std::vector<Occurrences> by_rule_;
-  std::optional<Diagnosis> failed_step_;
+  std::optional<Verdict> failed_step_;
   uint64_t version_ = 0;
 };
 

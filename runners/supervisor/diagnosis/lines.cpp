@@ -18,15 +18,6 @@ const std::string kLineTime = R"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+
 
 bool is_line_end(char letter) { return letter == '\n' || letter == '\r'; }
 
-size_t last_line_end(std::string_view bytes) {
-  // The forward search is many times faster, which matters where there is no line end at all.
-  if (bytes.find('\n') == std::string_view::npos && bytes.find('\r') == std::string_view::npos)
-    return std::string_view::npos;
-  size_t at = bytes.size() - 1;
-  while (!is_line_end(bytes[at])) --at;
-  return at;
-}
-
 // The length of the escape sequence that starts `text`.
 size_t escape_length(std::string_view text) {
   size_t at = 2;
@@ -41,6 +32,15 @@ size_t escape_length(std::string_view text) {
 }
 
 }  // namespace
+
+size_t last_line_end(std::string_view bytes) {
+  // The forward search is many times faster, which matters where there is no line end at all.
+  if (bytes.find('\n') == std::string_view::npos && bytes.find('\r') == std::string_view::npos)
+    return std::string_view::npos;
+  size_t at = bytes.size() - 1;
+  while (!is_line_end(bytes[at])) --at;
+  return at;
+}
 
 void LineJoiner::feed(std::string_view bytes, int64_t offset, const Sink& sink) {
   if (const size_t last = last_line_end(bytes); last != std::string_view::npos) {
@@ -91,11 +91,24 @@ void append_without_escapes(std::string& text, std::string_view line) {
 std::string_view without_prefixes(std::string_view line) {
   static const RE2 prefixes(
       "(?:" + kBeforeTime + kLineTime + R"(\]? ?)?(?:\xEF\xBB\xBF)?)" +
-          R"((?:\s|##\[(?:error|warning)\]|\xE2\x94\x82|#\d+ \d+\.\d+ |\d+: |\d+>|\[?\d\d:\d\d:\d\d[\] ])*)",
+          R"((?:\s|##\[(?:error|warning)\]|\xE2\x94\x82|#\d+ \d+\.\d+ |\d+: |\d+>|[\[(]?\d\d:\d\d:\d\d[\]) ])"
+          // Mozilla's mach, and Fedora's mock.
+          R"(|\d+:\d\d\.\d\d |DEBUG util\.py:\d+: )*)",
       RE2::Latin1);
   re2::StringPiece rest(line.data(), line.size());
   RE2::Consume(&rest, prefixes);
   return {rest.data(), rest.size()};
+}
+
+std::string plain_text(std::string_view line) {
+  std::string text;
+  append_without_escapes(text, line);
+  return std::string(trim(without_prefixes(text)));
+}
+
+bool is_echoed_script(std::string_view line) {
+  constexpr std::string_view kColour = "\x1b[36;1m";
+  return line.find(kColour) != std::string_view::npos && without_prefixes(line).starts_with(kColour);
 }
 
 std::optional<Time> time_of_line(std::string_view line) {

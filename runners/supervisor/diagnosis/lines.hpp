@@ -12,6 +12,8 @@
 namespace weft::supervisor {
 
 constexpr std::string_view kLineEnds = "\r\n";
+/// GitHub and Azure put this before an error.
+constexpr std::string_view kErrorMark = "##[error]";
 
 /// Turns pieces of a stream into blocks of whole lines, in bounded memory: a very long line comes in overlapping parts.
 class LineJoiner {
@@ -28,6 +30,9 @@ class LineJoiner {
   int64_t partial_offset_ = 0;
 };
 
+/// The position of the last CR or LF, or npos.
+size_t last_line_end(std::string_view bytes);
+
 /// The line that holds position `at`, cut to a few KiB around it.
 std::string_view line_around(std::string_view block, size_t at);
 
@@ -37,6 +42,12 @@ void append_without_escapes(std::string& text, std::string_view line);
 /// What a program wrote: the line without its indent and what CI systems, Docker, rattler-build, CTest and MSBuild put
 /// before it.
 std::string_view without_prefixes(std::string_view line);
+
+/// The same without escapes.
+std::string plain_text(std::string_view line);
+
+/// Whether a line has the colour in which GitHub shows a step's script before it runs it.
+bool is_echoed_script(std::string_view line);
 
 /// The timestamp that a CI system put before the line.
 std::optional<Time> time_of_line(std::string_view line);

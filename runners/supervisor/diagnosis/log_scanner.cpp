@@ -1,10 +1,13 @@
 #include "runners/supervisor/diagnosis/log_scanner.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "common/text.hpp"
+#include "runners/supervisor/diagnosis/evidence.hpp"
 #include "runners/supervisor/diagnosis/lines.hpp"
+#include "runners/supervisor/diagnosis/wording.hpp"
 
 namespace weft::supervisor {
 namespace {
@@ -15,8 +18,8 @@ constexpr size_t kMostTests = 1000;
 constexpr size_t kLongestName = 500;
 /// Lines this close to an ending are part of it: "Terminated", "interrupted by user".
 constexpr std::chrono::seconds kShutdownTime{60};
-/// The colour in which GitHub shows a step's script before it runs it.
-constexpr std::string_view kEchoedScript = "\x1b[36;1m";
+/// Output this close to an ending was only held back in a buffer.
+constexpr std::chrono::seconds kFlushTime{2};
 
 // Takes the last line that is not blank off `text`.
 std::string_view pop_line(std::string_view& text) {
@@ -26,10 +29,11 @@ std::string_view pop_line(std::string_view& text) {
   return line;
 }
 
-std::string plain_text(std::string_view line) {
-  std::string text;
-  append_without_escapes(text, line);
-  return std::string(without_prefixes(text));
+bool tells_of_a_stop(std::string_view line) {
+  const std::string text = lower(line);
+  const auto has = [&](const char* word) { return text.find(word) != std::string::npos; };
+  return std::ranges::any_of(std::array{"terminat", "interrupt", "signal", "sigterm", "kill", "cancel", "stop"}, has) ||
+         is_alarming(line);
 }
 
 std::optional<Time> first_time_in(std::string_view block) {
@@ -64,14 +68,17 @@ void LogScanner::feed(std::string_view block, int64_t offset) {
 }
 
 void LogScanner::forget(bool read_first) {
-  if (read_first) catch_up();
+  if (read_first || own_) catch_up();
+  if (own_) own_->add_lines(tail_.lines());
   unscanned_.clear();
   unscanned_bytes_ = 0;
   findings_ = {};
   useful_recoveries_.clear();
   running_tests_.clear();
   failed_tests_.clear();
-  recent_.clear();
+  familiar_.reset();
+  failed_step_.reset();
+  tail_.clear();
 }
 
 void LogScanner::catch_up() {
@@ -81,7 +88,7 @@ void LogScanner::catch_up() {
 
 void LogScanner::scan(std::string_view block, int64_t offset) {
   if (!rules_) rules_ = Rules::built_in();
-  if (size_ == 0) started_ = first_time_in(block);
+  if (tail_.end() == 0) started_ = first_time_in(block);
   // An escape can split a message, so a line that has one is cleaned before it is searched.
   for (size_t from = 0; from < block.size();) {
     const size_t escape = block.find('\x1b', from);
@@ -92,14 +99,14 @@ void LogScanner::scan(std::string_view block, int64_t offset) {
     const std::string_view line = line_around(block.substr(from), escape - from);
     const auto start = static_cast<size_t>(line.data() - block.data());
     scan_plain(block, from, start, offset);
-    if (!line.substr(escape - start).starts_with(kEchoedScript) || !without_prefixes(line).starts_with(kEchoedScript)) {
+    if (!is_echoed_script(line)) {
       cleaned_.clear();
       append_without_escapes(cleaned_, line);
       scan_line(cleaned_, offset + static_cast<int64_t>(start), block.substr(0, start));
     }
     from = start + line.size();
   }
-  remember(block, offset);
+  tail_.append(block, offset);
 }
 
 void LogScanner::scan_plain(std::string_view block, size_t from, size_t to, int64_t offset) {
@@ -154,17 +161,24 @@ bool LogScanner::apply(const Pattern& pattern, const Line& line) {
   using Kind = Rule::Kind;
   const Rule& rule = pattern.rule();
   const bool is_finding = rule.kind <= Kind::hint || rule.kind == Kind::test_fail;
-  if (is_finding && rules_->is_noise(line.text, rule)) return false;
+  if (is_finding && rules_->is_noise(line.text, rule.built_in)) return false;
   if (findings_.any([&](const Finding& finding) { return finding.rule->is_among(rule.unless_after); })) return false;
   const uint64_t version = findings_.version();
-  if (!rule.recovers.empty())
+  // A step in which the provider marked no error has passed.
+  bool ends_failed_step = rule.ends_step;
+  if (rule.kind == Kind::step) {
+    const std::string before = text_before(line);
+    const size_t in_step = std::min<size_t>(before.size(), line.offset - std::exchange(step_offset_, line.offset));
+    ends_failed_step = before.find(kErrorMark, before.size() - in_step) != std::string::npos;
+  }
+  if (!rule.recovers.empty() && !(rule.kind == Kind::step && ends_failed_step))
     findings_.drop([&](const Finding& finding) { return finding.rule->is_among(rule.recovers); });
   if (rule.kind == Kind::test_start || rule.kind == Kind::test_pass || rule.kind == Kind::test_fail)
     note_test(pattern, line);
   if (rule.kind == Kind::nested) note_nested(pattern, line);
   if (rule.kind == Kind::nested_rescue) nested_rescue_ = evidence_text(line.text);
   if (is_finding) note_finding(rule, line);
-  if (rule.ends_step) findings_.end_step(line.offset);
+  if (ends_failed_step) end_step(line);
   if (findings_.version() == version) return true;
   useful_recoveries_ = rules_->recoveries();
   std::erase_if(useful_recoveries_, [&](const Rule* recovery) {
@@ -177,13 +191,21 @@ bool LogScanner::apply(const Pattern& pattern, const Line& line) {
 }
 
 void LogScanner::note_finding(const Rule& rule, const Line& line) {
-  Finding finding{&rule, line.offset, std::string(line.text), rule.cause, rule.retry};
+  Finding finding{&rule, line.offset, std::string(line.text), rule.cause, rule.retry, rule.within};
   if (rule.kind == Rule::Kind::ending) finding.timing = timing_at(line);
   // A crash or an exit in the middle of a test is that test's failure.
-  if (rule.built_in && rule.kind == Rule::Kind::failure && rule.cause == Cause::unknown && !running_tests_.empty()) {
+  if (rule.built_in && rule.kind == Rule::Kind::failure && rule.priority < kKnownPriority && !running_tests_.empty() &&
+      broader_cause(rule.cause) == Cause::unknown) {
     finding.cause = Cause::test_failure;
   }
-  findings_.add(std::move(finding));
+  // A provider's word on how a job or a step ended always counts.
+  const bool can_be_harmless = rule.kind != Rule::Kind::ending && !rule.ends_step;
+  if (can_be_harmless && own_) own_->add_failure(line.text);
+  if (can_be_harmless && passed_.has_failure(line.text)) {
+    familiar_ = std::move(finding);
+  } else {
+    findings_.add(std::move(finding));
+  }
 }
 
 void LogScanner::note_test(const Pattern& pattern, const Line& line) {
@@ -225,48 +247,77 @@ void LogScanner::note_nested(const Pattern& pattern, const Line& line) {
   for (int number = 0; groups.size() == 3 && number <= static_cast<int>(Cause::unknown); ++number) {
     const auto cause = static_cast<Cause>(number);
     if (to_string(cause) != groups[0]) continue;
+    // Its line does not say what the cause lies within, but what led up to it does.
+    const auto seen = findings_.verdict(line.offset, line.offset);
+    const auto within = seen && seen->diagnosis.cause == cause ? seen->diagnosis.within : std::nullopt;
     findings_.drop([](const Finding& /*any*/) { return true; });
-    findings_.add({&pattern.rule(), line.offset, std::string(groups[2]), cause, !groups[1].empty()});
+    findings_.add({&pattern.rule(), line.offset, std::string(groups[2]), cause, !groups[1].empty(), within});
   }
+}
+
+void LogScanner::end_step(const Line& line) {
+  findings_.end_step(line.offset);
+  if (failed_step_) return;
+  failed_step_ = tail_;
+  failed_step_->append(line.before, line.offset - std::ssize(line.before));
+}
+
+std::string LogScanner::text_before(const Line& line) const {
+  const size_t in_block = std::min(line.before.size(), kRecentBytes);
+  return tail_.last(kRecentBytes - in_block).append(line.before.substr(line.before.size() - in_block));
 }
 
 std::optional<Timing> LogScanner::timing_at(const Line& line) const {
   const auto now = time_of_line(line.whole);
-  const std::string earlier =
-      recent_ + std::string(line.before.substr(line.before.size() - std::min(line.before.size(), kRecentBytes)));
   if (!now || !started_) return std::nullopt;
+  const std::string earlier = text_before(line);
   Timing timing{*now - *started_};
   Time later = *now;
+  bool is_stopping = false;
   for (std::string_view rest = earlier; !rest.empty() && *now - later <= kShutdownTime;) {
     const std::string_view previous = pop_line(rest);
     const auto time = time_of_line(previous);
     if (!time) continue;
-    if (later - *time > timing.silence) timing = {timing.elapsed, later - *time, plain_text(previous)};
+    // A job that went on with its work after a silence was slow, not stalled.
+    const bool ended_by_the_stop = is_stopping || *now - later <= kFlushTime;
+    std::string text = plain_text(previous);
+    is_stopping = is_stopping || tells_of_a_stop(text);
+    if (ended_by_the_stop && later - *time > timing.silence) timing = {timing.elapsed, later - *time, std::move(text)};
     later = *time;
   }
   return timing;
 }
 
-void LogScanner::remember(std::string_view block, int64_t offset) {
-  if (block.empty()) return;
-  if (recent_.size() + block.size() > 2 * kRecentBytes)
-    recent_.erase(0, recent_.size() - std::min(recent_.size(), kRecentBytes));
-  if (block.size() >= kRecentBytes) recent_.clear();
-  recent_.append(block.substr(block.size() - std::min(block.size(), kRecentBytes)));
-  size_ = offset + static_cast<int64_t>(block.size());
+Diagnosis LogScanner::diagnose() {
+  if (!rules_) rules_ = Rules::built_in();
+  std::vector<PlainLine> lines = tail_.lines();
+  const int64_t last_line = lines.empty() ? 0 : lines.back().offset;
+  auto verdict = findings_.verdict(tail_.end(), last_line);
+  const bool is_explained = verdict && verdict->diagnosis.cause != Cause::unknown;
+  if (failed_step_ && !(is_explained && verdict->diagnosis.evidence_offset > failed_step_->end()))
+    lines = failed_step_->lines();
+  // An error that the passing job got past is the cause after all, where this one got no further.
+  const PlainLine* last = last_words(lines);
+  if (familiar_ && last != nullptr && last->text == trim(familiar_->line)) {
+    findings_.add(*familiar_);
+    verdict = findings_.verdict(tail_.end(), last_line);
+  }
+  return with_best_evidence(verdict, lines, passed_, *rules_);
+}
+
+Fingerprint LogScanner::fingerprint() {
+  catch_up();
+  Fingerprint made = own_.value_or(Fingerprint());
+  made.add_lines(tail_.lines());
+  return made;
 }
 
 LogReading LogScanner::finish() {
   catch_up();
-  std::string_view rest = recent_;
-  const std::string_view last = pop_line(rest);
-  const int64_t last_offset = std::max<int64_t>(0, size_ - static_cast<int64_t>(recent_.size() - rest.size()));
-
-  LogReading reading{
-      {Cause::unknown, false, evidence_text(plain_text(last)), general_advice(Cause::unknown)}, {}, nested_rescue_};
-  if (!last.empty()) reading.diagnosis.evidence_offset = last_offset;
-  if (auto verdict = findings_.verdict(size_, last_offset)) reading.diagnosis = std::move(*verdict);
-
+  LogReading reading{diagnose(), {}, nested_rescue_};
+  Diagnosis& diagnosis = reading.diagnosis;
+  if (!running_tests_.empty() && !diagnosis.within && broader_cause(diagnosis.cause) != diagnosis.cause)
+    diagnosis.within = Cause::test_failure;
   std::multimap<int64_t, std::string> by_start;
   for (const auto& [name, start] : running_tests_) by_start.emplace(start, evidence_text(name));
   for (const auto& [start, name] : by_start) reading.unfinished_tests.push_back(name);

@@ -10,14 +10,16 @@
 #include <vector>
 
 #include "runners/supervisor/diagnosis/findings.hpp"
+#include "runners/supervisor/diagnosis/fingerprint.hpp"
 #include "runners/supervisor/diagnosis/rules.hpp"
+#include "runners/supervisor/diagnosis/tail.hpp"
 #include "runners/supervisor/outcome.hpp"
 
 namespace weft::supervisor {
 
 /// What a log says, if its job failed.
 struct LogReading {
-  /// Where no rule matched, the cause is unknown and the evidence is the last line.
+  /// Where no rule matched, the cause is unknown and the evidence is the likeliest line.
   Diagnosis diagnosis;
   std::vector<std::string> unfinished_tests;
   /// The line in which a nested `weft exec` says that it rescued its job.
@@ -26,17 +28,23 @@ struct LogReading {
 
 /// Applies the rules to a log as it is written, in linear time and bounded memory.
 ///
-/// A short log is only kept, so that a job that passes never pays for loading the rules.
+/// A short log is only kept, so that a job that passes and needs no fingerprint never loads the rules.
 class LogScanner {
  public:
-  /// Null for the built-in rules.
-  explicit LogScanner(std::shared_ptr<const Rules> rules = nullptr) : rules_(std::move(rules)) {}
+  /// Null for the built-in rules. Lines that `passed` has are not the cause.
+  explicit LogScanner(std::shared_ptr<const Rules> rules = nullptr, Fingerprint passed = {})
+      : rules_(std::move(rules)), passed_(std::move(passed)) {}
+
+  /// Call it before `feed`, if `fingerprint` will be called.
+  void start_fingerprint() { own_.emplace(); }
 
   /// Takes what LineJoiner gives.
   void feed(std::string_view block, int64_t offset);
   /// A step has passed, so nothing in the log so far is a cause. With `read_first`, a nested rescue is still noticed.
   void forget(bool read_first);
   LogReading finish();
+  /// For a log whose job has passed.
+  Fingerprint fingerprint();
 
  private:
   struct Line {
@@ -57,16 +65,23 @@ class LogScanner {
   void note_finding(const Rule& rule, const Line& line);
   void note_test(const Pattern& pattern, const Line& line);
   void note_nested(const Pattern& pattern, const Line& line);
+  void end_step(const Line& line);
+  /// The last few KiB of the log before it.
+  std::string text_before(const Line& line) const;
   std::optional<Timing> timing_at(const Line& line) const;
-  void remember(std::string_view block, int64_t offset);
+  Diagnosis diagnose();
 
   std::shared_ptr<const Rules> rules_;
+  Fingerprint passed_;
+  std::optional<Fingerprint> own_;
   bool scanning_ = false;
   /// Runs of adjoining lines, each with its offset.
   std::vector<std::pair<int64_t, std::string>> unscanned_;
   size_t unscanned_bytes_ = 0;
 
   Findings findings_;
+  /// The last line that would be among them, but for `passed_`.
+  std::optional<Finding> familiar_;
   /// Those that would undo one of `findings_`.
   std::vector<const Rule*> useful_recoveries_;
   /// Each with the offset of its start.
@@ -76,15 +91,18 @@ class LogScanner {
   std::optional<std::string> nested_rescue_;
 
   std::optional<Time> started_;
-  /// The end of what has been scanned, which is at offset `size_`.
-  std::string recent_;
-  int64_t size_ = 0;
+  Tail tail_;
+  /// The tail when a provider first said that a step had failed. What follows is the clean-up.
+  std::optional<Tail> failed_step_;
+  int64_t step_offset_ = 0;
   std::string cleaned_;
   std::vector<Literals::Hit> hits_;
   std::vector<size_t> candidates_;
 };
 
-/// Reads a saved log, or standard input for "-", in any of the encodings in which people save one. Throws InputError.
-LogReading read_saved_log(const std::string& path, std::shared_ptr<const Rules> rules);
+/// Each reads a saved log, or standard input for "-", in any of the encodings in which people save one. They throw
+/// InputError.
+LogReading read_saved_log(const std::string& path, std::shared_ptr<const Rules> rules, Fingerprint passed = {});
+Fingerprint fingerprint_of_saved_log(const std::string& path, std::shared_ptr<const Rules> rules);
 
 }  // namespace weft::supervisor

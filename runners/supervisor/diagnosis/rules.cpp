@@ -8,8 +8,11 @@
 #include "common/yaml.hpp"
 
 namespace weft::embedded {
-std::string_view cause_rules();
 std::string_view context_rules();
+std::string_view machine_rules();
+std::string_view build_rules();
+std::string_view network_rules();
+std::string_view setup_rules();
 }  // namespace weft::embedded
 
 namespace weft::supervisor {
@@ -27,8 +30,9 @@ constexpr char kPathSeparator = ':';
 
 Rule::Kind kind_of(const Yaml& node) {
   // In the order of Rule::Kind.
-  static const std::vector<std::string> names{"failure",    "ending",    "hint",      "recovery", "noise",
-                                              "test-start", "test-pass", "test-fail", "nested",   "nested-rescue"};
+  static const std::vector<std::string> names{"failure", "ending",        "hint",      "recovery",
+                                              "noise",   "test-start",    "test-pass", "test-fail",
+                                              "nested",  "nested-rescue", "step"};
   const auto found = std::ranges::find(names, node.as_text("`kind`"));
   if (found == names.end())
     throw InputError(node.place,
@@ -38,7 +42,7 @@ Rule::Kind kind_of(const Yaml& node) {
 
 Rule rule_from(const Yaml& node, bool built_in) {
   node.check_keys("a rule", {"name", "kind", "match", "unless", "cause", "retry", "priority", "advice", "explains",
-                             "recovers", "ends-step", "last-line", "unless-after", "name-after"});
+                             "recovers", "ends-step", "last-line", "unless-after", "name-after", "more", "within"});
   const auto flag = [&](const char* key) {
     return node.find(key) != nullptr && node.find(key)->as_boolean(fmt::format("`{}`", key));
   };
@@ -57,6 +61,8 @@ Rule rule_from(const Yaml& node, bool built_in) {
   } else if (rule.kind <= Rule::Kind::hint) {
     throw InputError(node.place, "this rule has no `cause`; add one, such as `cause: network`");
   }
+  if (const Yaml* within = node.find("within")) rule.within = parse_cause(within->as_text("`within`"), within->place);
+  if (const Yaml* more = node.find("more")) rule.more = static_cast<int>(more->as_integer("`more`", 0, 10));
   if (const Yaml* priority = node.find("priority"))
     rule.priority = static_cast<int>(priority->as_integer("`priority`", 0, 100));
   const Yaml* advice = node.find("advice");
@@ -113,17 +119,22 @@ void check_references(const Yaml& node, const std::vector<std::unique_ptr<Rule>>
 }  // namespace
 
 bool Rule::is_among(const std::vector<std::string>& names) const {
-  return !names.empty() && std::ranges::count(names, name) + std::ranges::count(names, to_string(cause)) > 0;
+  const auto has = [&](const std::string& wanted) { return std::ranges::count(names, wanted) > 0; };
+  return !names.empty() &&
+         (has(name) || has(to_string(cause)) || has(to_string(within.value_or(broader_cause(cause)))));
 }
 
 Rules::Rules(const std::vector<RuleFile>& files) : files_(files) {
   std::vector<Yaml> references;
   for (const auto& file : files) read(file, false, references);
   read({"context.yml", std::string(embedded::context_rules())}, true, references);
-  read({"causes.yml", std::string(embedded::cause_rules())}, true, references);
+  read({"machine.yml", std::string(embedded::machine_rules())}, true, references);
+  read({"build.yml", std::string(embedded::build_rules())}, true, references);
+  read({"network.yml", std::string(embedded::network_rules())}, true, references);
+  read({"setup.yml", std::string(embedded::setup_rules())}, true, references);
   for (const auto& node : references) check_references(node, rules_);
   for (const auto& rule : rules_) {
-    if (!rule->recovers.empty()) recoveries_.push_back(rule.get());
+    if (!rule->recovers.empty() && rule->kind != Rule::Kind::step) recoveries_.push_back(rule.get());
   }
   for (const bool recoveries : {false, true}) {
     for (const bool passes : {false, true}) indexes_.push_back(make_index(recoveries, passes));
@@ -196,9 +207,14 @@ std::shared_ptr<const Rules> Rules::find(const fs::path& directory, const std::v
   return std::make_shared<const Rules>(files);
 }
 
-bool Rules::is_noise(std::string_view line, const Rule& rule) const {
+bool Rules::matches(const Rule& rule, std::string_view line) const {
+  return std::ranges::any_of(patterns_,
+                             [&](const auto& pattern) { return &pattern->rule() == &rule && pattern->matches(line); });
+}
+
+bool Rules::is_noise(std::string_view line, bool built_in_too) const {
   return std::ranges::any_of(
-      noise_, [&](const Pattern* noise) { return (rule.built_in || !noise->rule().built_in) && noise->matches(line); });
+      noise_, [&](const Pattern* noise) { return (built_in_too || !noise->rule().built_in) && noise->matches(line); });
 }
 
 }  // namespace weft::supervisor

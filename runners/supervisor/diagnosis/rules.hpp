@@ -18,16 +18,32 @@ class RE2;
 
 namespace weft::supervisor {
 
-/// What a matching line means. docs/failures.md describes each key.
+/// What a matching line means. docs/rules.md describes each key.
 struct Rule {
-  enum class Kind { failure, ending, hint, recovery, noise, test_start, test_pass, test_fail, nested, nested_rescue };
+  enum class Kind {
+    failure,
+    ending,
+    hint,
+    recovery,
+    noise,
+    test_start,
+    test_pass,
+    test_fail,
+    nested,
+    nested_rescue,
+    step
+  };
 
   std::string name;
   Kind kind = Kind::failure;
   Cause cause = Cause::unknown;
+  /// The broader cause that also covers it, where that is not the usual one: see `covers`.
+  std::optional<Cause> within;
   bool retry = false;
   int priority = 0;
   std::string advice;
+  /// How many lines after its own belong to the evidence.
+  int more = 0;
   /// A hint stands for the cause where the job was cut off with one of these.
   std::vector<Cause> explains;
   /// Names of rules, or of causes, whose earlier lines no longer count.
@@ -39,7 +55,7 @@ struct Rule {
   bool last_line = false;
   bool built_in = false;
 
-  /// By its own name or by its cause's.
+  /// By its own name, or by a cause that covers its own.
   bool is_among(const std::vector<std::string>& names) const;
 };
 
@@ -103,8 +119,9 @@ class Rules {
   const PatternIndex& index(bool recoveries, bool passes) const {
     return indexes_[(recoveries ? 2 : 0) + (passes ? 1 : 0)];
   }
-  /// Whether a noise rule keeps `rule` from this line. Built-in noise never silences a user's rule.
-  bool is_noise(std::string_view line, const Rule& rule) const;
+  /// Whether a noise rule matches. Built-in noise never silences a user's rule, so it can be left out.
+  bool is_noise(std::string_view line, bool built_in_too = true) const;
+  bool matches(const Rule& rule, std::string_view line) const;
   /// The rules that have `recovers`.
   const std::vector<const Rule*>& recoveries() const { return recoveries_; }
 

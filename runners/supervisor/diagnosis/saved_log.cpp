@@ -25,16 +25,13 @@ void refuse_archive(std::string_view start, const std::string& path) {
   }
 }
 
-}  // namespace
-
-LogReading read_saved_log(const std::string& path, std::shared_ptr<const Rules> rules) {
+Encoding feed_saved_log(const std::string& path, LogScanner& scanner) {
   const auto fail = [&] { throw InputError(fmt::format("cannot read {}: {}", quote(path), std::strerror(errno))); };
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> opened(path == "-" ? nullptr : std::fopen(path.c_str(), "rb"),
                                                                std::fclose);
   std::FILE* const file = path == "-" ? stdin : opened.get();
   if (file == nullptr) fail();
 
-  LogScanner scanner(std::move(rules));
   LineJoiner lines;
   const LineJoiner::Sink sink = [&](std::string_view block, int64_t offset) { scanner.feed(block, offset); };
   std::string buffer(kPieceBytes, '\0');
@@ -58,7 +55,21 @@ LogReading read_saved_log(const std::string& path, std::shared_ptr<const Rules> 
   }
   if (std::ferror(file) != 0) fail();
   lines.finish(sink);
+  return encoding;
+}
 
+}  // namespace
+
+Fingerprint fingerprint_of_saved_log(const std::string& path, std::shared_ptr<const Rules> rules) {
+  LogScanner scanner(std::move(rules));
+  scanner.start_fingerprint();
+  feed_saved_log(path, scanner);
+  return scanner.fingerprint();
+}
+
+LogReading read_saved_log(const std::string& path, std::shared_ptr<const Rules> rules, Fingerprint passed) {
+  LogScanner scanner(std::move(rules), std::move(passed));
+  const Encoding encoding = feed_saved_log(path, scanner);
   LogReading reading = scanner.finish();
   if (encoding.unit_bytes > 1) reading.diagnosis.evidence_offset.reset();
   if (reading.diagnosis.evidence.empty()) reading.diagnosis.evidence = "the log is empty";

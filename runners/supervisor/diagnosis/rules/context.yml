@@ -1,5 +1,5 @@
-# Built-in rules that give a log its structure: noise, tests, steps and endings. causes.yml has the failures.
-# docs/failures.md describes the keys. The first rule that matches a line decides what it is, and this file comes first.
+# Built-in rules that give a log its structure: noise, tests, steps and endings. The other files name failures.
+# docs/rules.md describes the keys. The first rule that matches a line decides what it is, and this file comes first.
 # Every pattern but noise and last-line ones needs six bytes of plain text, which is what logs are searched for.
 rules:
   - name: quoted-text
@@ -104,6 +104,7 @@ rules:
       - '^(?:Error: )?The task has timed out'
       - '^Build timed out \(after'
       - '^Timeout has been exceeded'
+      - '^Command took >\d+min, returning 124'
       - '^timeout: sending signal'
       - '^(?:Error: )?Process completed with exit code 124\b'
       - '^(?:Error: )?Bash exited with code .124\b'
@@ -131,6 +132,7 @@ rules:
       - 'received a deprovision request|Received request to deprovision'
       - 'agent has been shut down|Agent was removed|(?:Agent|Slave) went offline during the build'
       - 'Job failed \(system failure\)'
+      - 'pod failed to come online'
       - 'Exited with status -1 \(agent lost'
       - '(?i)spot instance (?:interruption|termination)|instance was preempted'
       - 'CANCELLED AT \S+ DUE TO (?:NODE FAILURE|PREEMPTION)'
@@ -149,6 +151,10 @@ rules:
       - '^ERROR: Job failed: (?:exit code 143|canceled)'
       - '\*\*\* JOB \d+ ON \S+ CANCELLED AT'
 
+  - name: next-step
+    kind: step
+    recovers: [network, auth, file-locked, gpu-fault, dependency, load-error]
+    match: '^##\[group\]Run |^Post job cleanup\.|^##\[section\]Starting: '
   # A step's last line. Its exit code is evidence only where nothing better is.
   - name: step-killed
     cause: out-of-memory
@@ -161,6 +167,13 @@ rules:
       - '^(?:Error: )?Process completed with exit code 137\b'
       - '^(?:Error: )?Bash exited with code .137\b'
       - '^ERROR: Job failed: .*exit (?:code|status) 137\b'
+  - name: step-crashed
+    cause: crash
+    priority: 6
+    ends-step: true
+    match:
+      - '^(?:Error: )?Process completed with exit code 13[2459]\b'
+      - '^(?:Error: )?Bash exited with code .13[2459]\b'
   - name: step-failed
     cause: unknown
     priority: 5
@@ -216,7 +229,7 @@ rules:
       - '^Retrying\. *$'
   - name: download-done
     kind: recovery
-    recovers: [network]
+    recovers: [network, auth, file-in-use, unsolvable, no-such-package]
     match:
       - '^Successfully installed |^Successfully downloaded '
       - '^Executing transaction: .*done|^Transaction finished|^Transaction starting'
@@ -230,13 +243,17 @@ rules:
       - '(?i)^\W*download(?:ed)? (?:complete|succeeded|successful|finished)|succeeded (?:on|after) (?:attempt|retry|\d)'
   - name: build-progress
     kind: recovery
-    recovers: [network, low-memory, output-held-open]
+    recovers: [network, auth, file-in-use, dependency, patch, load-error, gpu-fault, low-memory, output-held-open]
     # A parallel build goes on for a while after one of its commands has failed.
-    unless-after: [build-step, configure]
+    unless-after: [build-step, configure-error]
     match:
       - '^\[ *\d+(?:/\d+|%)\] Building |^\[ *\d+(?:/\d+|%)\] Linking |^\[ *\d+(?:/\d+|%)\] Compiling '
       - '^Compiling \S+ v\d'
       - '^-- The \w+ compiler identification'
+  - name: patch-applied
+    kind: recovery
+    recovers: [patch]
+    match: '^Patch analysis gives:|^Applying patch: .* with args:'
   - name: configured
     kind: recovery
     recovers: [network, compile-error, link-error, unknown]
