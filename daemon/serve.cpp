@@ -10,7 +10,9 @@
 #include "common/text.hpp"
 #include "daemon/api/dispatcher.hpp"
 #include "daemon/api/route_list.hpp"
+#include "daemon/api/views/runs.hpp"
 #include "daemon/github/commit_status.hpp"
+#include "daemon/github/pull_request_comment.hpp"
 #include "daemon/http/server.hpp"
 #include "daemon/import/importer.hpp"
 #include "daemon/operation/data_folder.hpp"
@@ -112,7 +114,12 @@ void serve(Config config, const fs::path& data) {
                                                             services->changes, services->metrics, services->post});
   Sweeper sweeper(services->config.retention, services->data, services->store, services->logs,
                   services->artifacts.files());
-  CommitStatuses statuses(services->config.github, services->url, services->store, services->engine);
+  const GithubConfig& github = services->config.github;
+  RunPublisher statuses(github, &GithubRepository::status, "commit status", services->store, services->engine,
+                        commit_status_writer(services->store, services->url));
+  const auto whole_run = [&](RunId id) { return whole_run_view(*services->store.read(), id, services->url); };
+  RunPublisher comments(github, &GithubRepository::comment, "comment", services->store, services->engine,
+                        comment_writer(services->store, whole_run));
   const ImportPeers importing{services->imports, services->store, services->logs};
   folder.publish(url, services->config.certificate);
 
@@ -121,7 +128,8 @@ void serve(Config config, const fs::path& data) {
   std::vector<std::jthread> chores;
   chores.emplace_back([&](const std::stop_token& stop) { sweeper.sweep(stop); });
   chores.emplace_back([&](const std::stop_token& stop) { run_imports(importing, services->changes, stop); });
-  chores.emplace_back([&](const std::stop_token& stop) { statuses.publish(stop); });
+  chores.emplace_back([&](const std::stop_token& stop) { statuses.run(stop); });
+  chores.emplace_back([&](const std::stop_token& stop) { comments.run(stop); });
   chores.emplace_back([&](const std::stop_token& stop) { services->approvals.poll(stop); });
   chores.emplace_back([&](const std::stop_token& stop) { services->health.watch(stop); });
   chores.emplace_back([&](const std::stop_token& stop) { services->cache.entries().take_stock(stop); });

@@ -34,20 +34,23 @@ GithubRepository read_github_repository(const YamlEntry& entry, bool has_credent
     throw InputError(entry.place, quote(entry.key) + " is not a repository; write OWNER/NAME");
   }
   const Yaml& node = entry.value;
-  node.check_keys("the repository " + quote(entry.key), {"id", "pools", "workflows", "status"});
+  node.check_keys("the repository " + quote(entry.key), {"id", "pools", "workflows", "status", "comment"});
   GithubRepository repository{.name = entry.key, .status = has_credential};
   if (const Yaml* id = node.find("id")) repository.id = id->as_integer("`id`", 1, std::numeric_limits<int64_t>::max());
   if (const Yaml* pools = node.find("pools")) repository.pools = read_granted_pools(*pools, pool_names);
   if (const Yaml* workflows = node.find("workflows")) repository.workflows = read_workflow_files(*workflows);
   if (const Yaml* status = node.find("status")) repository.status = status->as_boolean("`status`");
+  if (const Yaml* comment = node.find("comment")) repository.comment = comment->as_boolean("`comment`");
 
   if (repository.id == 0 && (node.find("pools") != nullptr || node.find("workflows") != nullptr || !has_credential)) {
     throw InputError(entry.place, fmt::format("workflows of {0} are known by its `id`, since a name can change hands; "
                                               "add the number from `gh api repos/{0} --jq .id`",
                                               entry.key));
   }
-  if (repository.status && !has_credential) {
-    throw InputError(node.find("status")->place, "`status` needs a credential; give `github` a `token-file` or an App");
+  if ((repository.status || repository.comment) && !has_credential) {
+    const char* key = repository.status ? "status" : "comment";
+    throw InputError(node.find(key)->place,
+                     fmt::format("`{}` needs a credential; give `github` a `token-file` or an App", key));
   }
   return repository;
 }

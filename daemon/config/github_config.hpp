@@ -16,6 +16,7 @@ struct GithubRepository {
   std::vector<std::string> pools{"*"};  ///< that its workflows may use, as for a token
   std::vector<std::string> workflows;   ///< the files that may use OIDC; empty for all
   bool status = false;                  ///< whether its runs' gates become commit statuses
+  bool comment = false;                 ///< whether its pull requests get a run's report as a comment
 };
 
 /// The `github` section of weftd.yml.

@@ -97,6 +97,7 @@ Engine::Submitted Submitter::submit(const Caller& caller, RunRequest request) {
   facts.pull_request = provenance.pull_request;
   if (!source.directory.empty()) facts.revision = request.revision;
   facts.branch = provenance.branch;
+  facts.base_branch = provenance.base_branch;
   const bool is_of_checkout = request.revision && (facts.revision || request.revision->commit == source.commit);
   if (facts.branch.empty() && is_of_checkout) facts.branch = request.revision->branch;
   facts.partial = plan.partial;

@@ -96,6 +96,11 @@ Provenance provenance_of(const CodeHost& host, const Caller& caller, const std::
   const std::string title = event_text(event, {"title", "pull_request.title", "head_commit.message"});
   provenance.title = title.substr(0, std::min<size_t>(title.find_first_of("\r\n"), 500));
   provenance.branch = event_text(event, {"branch", "pull_request.head.ref"}).substr(0, 500);
+  constexpr std::string_view kHeads = "refs/heads/";
+  if (const std::string ref = event_text(event, {"ref"}); provenance.branch.empty() && ref.starts_with(kHeads))
+    provenance.branch = ref.substr(kHeads.size(), 500);
+  provenance.base_branch =
+      event_text(event, {"base_branch", "pull_request.base.ref", "repository.default_branch"}).substr(0, 500);
   provenance.doubt = doubt_about(host, caller, repository, event, provenance.pull_request);
   return provenance;
 }

@@ -29,7 +29,8 @@ struct Provenance {
   std::string author;
   int64_t pull_request = 0;
   std::string title;
-  std::string branch;  ///< only the caller's word
+  std::string branch;       ///< only the caller's word
+  std::string base_branch;  ///< the same: a pull request's, or else the repository's default
   /// Why the author is not trusted; empty for one who is.
   std::string doubt;
 };

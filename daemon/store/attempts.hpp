@@ -34,6 +34,7 @@ struct AttemptOutcome {
   Json warnings;  ///< as its agent wrote them
   Code code = Code::same;
   std::optional<CompileCounts> compiles;
+  Json standing;  ///< of a failure, as reports::judge_standing gave it
 };
 
 /// For a query in which `a` is the table of attempts.

@@ -43,6 +43,7 @@ void expire_attempt(Database& database, AttemptKey key) {
   database.run("DELETE FROM artifacts WHERE job = ? AND attempt = ?", key.job, key.attempt);
   database.run("DELETE FROM samples WHERE job = ? AND attempt = ?", key.job, key.attempt);
   database.run("DELETE FROM build_items WHERE job = ? AND attempt = ?", key.job, key.attempt);
+  database.run("DELETE FROM attempt_lists WHERE job = ? AND attempt = ? AND series IS NULL", key.job, key.attempt);
 }
 
 void mark_run_expired(Database& database, RunId run) {

@@ -77,11 +77,13 @@ std::vector<RunRecord> list_runs(Database& database, const RunFilter& filter, st
   if (filter.pull_request) conditions += " AND pull_request = ?7";
   if (!filter.commit.empty()) conditions += " AND commit_id BETWEEN ?8 AND ?8 || '~'";
   if (!filter.origin.empty()) conditions += " AND origin = ?9";
+  if (!filter.branch.empty()) conditions += " AND branch = ?10";
+  if (filter.since != Time()) conditions += " AND created_at >= ?11";
   const int64_t before = after ? database.integer("SELECT created_at FROM runs WHERE id = ?", after) : INT64_MAX;
   return database
-      .query(select_runs(conditions + " ORDER BY created_at DESC, id DESC LIMIT ?10"), before,
+      .query(select_runs(conditions + " ORDER BY created_at DESC, id DESC LIMIT ?12"), before,
              after.value_or(INT64_MAX), filter.state ? to_string(*filter.state) : "", filter.name, filter.repository,
-             filter.author, filter.pull_request, filter.commit, filter.origin, most)
+             filter.author, filter.pull_request, filter.commit, filter.origin, filter.branch, filter.since, most)
       .all(read_run);
 }
 

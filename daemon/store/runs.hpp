@@ -52,6 +52,8 @@ struct RunFilter {
   std::optional<int64_t> pull_request;
   std::string commit;  ///< its first digits
   std::string origin;
+  std::string branch;
+  Time since{};
   bool by_part = false;  ///< name, repository and author match any part, in any case; and name, the title too
 };
 

@@ -50,6 +50,8 @@ class FakeGithub(FakeServer):
         self.permissions = {"me": "admin"}
         self.runs: list[Run] = []
         self.statuses: list[dict[str, Any]] = []
+        self.comments: list[dict[str, Any]] = []  # of all issues and pull requests
+        self.comment_ids = itertools.count(2**32)
         self.run_ids = itertools.count(2**33)
         self.use_act = False
         self.has_runners = True
@@ -69,6 +71,9 @@ class FakeGithub(FakeServer):
         self.route("GET", rf"{repo}/actions/workflows/([\w.-]+)/runs", self.list_runs)
         self.route("GET", rf"{repo}/collaborators/([^/]+)/permission", self.get_permission)
         self.route("POST", rf"{repo}/statuses/(\w+)", self.add_status)
+        self.route("GET", rf"{repo}/issues/(\d+)/comments", self.list_comments)
+        self.route("POST", rf"{repo}/issues/(\d+)/comments", self.post_comment)
+        self.route("PATCH", rf"{repo}/issues/comments/(\d+)", self.edit_comment)
         self.route_run("GET", rf"{repo}/actions/runs/(\d+)", lambda _, run: Response(body=self.describe_run(run)))
         self.route_run("GET", rf"{repo}/actions/runs/(\d+)/jobs", self.list_jobs)
         self.route_run("POST", rf"{repo}/actions/runs/(\d+)/(?:force-)?cancel", self.cancel)
@@ -277,6 +282,42 @@ class FakeGithub(FakeServer):
         if run.machine.outcome and not run.machine.lost:
             self.blobs.route("GET", f"/{run.id}", lambda _: log)
         return Response(302, headers={"Location": f"{self.blobs.url}/{run.id}?signature=blob-signature"})
+
+    def add_comment(self, issue: int, login: str, body: str) -> dict[str, Any]:
+        number, issues, now = next(self.comment_ids), f"{self.url}/repos/{REPOSITORY}/issues", timestamp(time.time())
+        facts = {"body": body, "user": shapes.user(self.url, login), "author_association": "MEMBER"}
+        facts |= {"issue_url": f"{issues}/{issue}", "created_at": now, "updated_at": now}
+        self.comments.append(shapes.entity(number, f"{issues}/comments/{number}", "html") | facts)
+        return self.comments[-1]
+
+    def comments_on(self, issue: int | str) -> list[dict[str, Any]]:
+        return [comment for comment in self.comments if comment["issue_url"].endswith(f"/{issue}")]
+
+    def list_comments(self, request: Request, issue: str) -> Response:
+        response = self.page(request, self.comments_on(issue), "comments", dict)
+        response.body = response.body["comments"]
+        return response
+
+    def refuse_comment(self, request: Request) -> Response | None:
+        if len(request.json()["body"]) <= 65536:
+            return None
+        error = {"resource": "IssueComment", "code": "unprocessable", "field": "data"}
+        error["message"] = "Body is too long (maximum is 65536 characters)"
+        return Response(422, {"message": "Validation Failed", "errors": [error]})
+
+    def post_comment(self, request: Request, issue: str) -> Response:
+        return self.refuse_comment(request) or Response(
+            201, dict(self.add_comment(int(issue), "me", request.json()["body"]))
+        )
+
+    def edit_comment(self, request: Request, number: str) -> Response:
+        comment = next((comment for comment in self.comments if comment["id"] == int(number)), None)
+        if comment is None:
+            return Response(404, {"message": "Not Found"})
+        if refusal := self.refuse_comment(request):
+            return refusal
+        comment |= {"body": request.json()["body"], "updated_at": timestamp(time.time())}
+        return Response(body=dict(comment))
 
     def add_status(self, request: Request, commit: str) -> Response:
         status = request.json()

@@ -1,6 +1,7 @@
 #include "daemon/api/views/runs.hpp"
 
 #include "daemon/api/views/members.hpp"
+#include "dashboards/reports/standing/standing.hpp"
 
 namespace weft::daemon {
 namespace {
@@ -32,6 +33,7 @@ void add_outcome(Json& view, const AttemptOutcome& outcome, std::optional<Time> 
                      {"legs", started_at ? outcome.legs : 0},
                      {"helpers", outcome.helpers},
                      {"compiles", outcome.compiles ? compile_counts_to_json(*outcome.compiles) : Json()}});
+  view.update(outcome.standing.is_object() ? outcome.standing : reports::no_standing());
 }
 
 Json obstacle_view(const JobRecord& job) {
@@ -83,6 +85,12 @@ Json run_view(const RunRecord& run, const std::string& url) {
                     {"seconds", run.ended_at ? Json(to_seconds(*run.ended_at - run.created_at)) : Json()},
                     {"job_count", run.job_count()},
                     {"url", run_url(url, run.id)}});
+}
+
+Json whole_run_view(Database& database, RunId id, const std::string& url) {
+  Json view = run_view(require_run(database, id), url);
+  view["jobs"] = list_of(list_jobs(database, id, 0, INT64_MAX), [](const JobRecord& job) { return job_view(job, {}); });
+  return view;
 }
 
 Json gate_view(const Gate& gate, const std::string& url) {

@@ -10,6 +10,8 @@ namespace weft::daemon {
 
 /// Without its jobs.
 Json run_view(const RunRecord& run, const std::string& url);
+/// With all of them.
+Json whole_run_view(Database& database, RunId id, const std::string& url);
 Json gate_view(const Gate& gate, const std::string& url);
 Json needs_view(const RunNeeds& needs);
 

@@ -122,9 +122,17 @@ void GithubApi::await_turn_to_write() {
 }
 
 Json GithubApi::post(const std::string& repository, const std::string& path, const Json& body) {
+  return write("POST", repository, path, body);
+}
+
+Json GithubApi::patch(const std::string& repository, const std::string& path, const Json& body) {
+  return write("PATCH", repository, path, body);
+}
+
+Json GithubApi::write(const char* method, const std::string& repository, const std::string& path, const Json& body) {
   if (!throttle_.status().contains("paused_until")) await_turn_to_write();
   const std::string url = url_ + "/repos/" + repository + path;
-  return reply_json(send(repository, {.method = "POST", .url = url, .body = body.is_null() ? "" : dump_json(body)}),
+  return reply_json(send(repository, {.method = method, .url = url, .body = body.is_null() ? "" : dump_json(body)}),
                     "GitHub");
 }
 

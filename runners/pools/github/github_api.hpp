@@ -31,6 +31,7 @@ class GithubApi {
                 const std::function<bool(const Json&)>& visit);
   /// Null for an empty reply. Waits, so that writes are `write-interval` apart.
   Json post(const std::string& repository, const std::string& path, const Json& body = nullptr);
+  Json patch(const std::string& repository, const std::string& path, const Json& body);
   /// Follows the redirect to the file, without the token.
   void download(const std::string& repository, const std::string& path, const ByteSink& sink);
   /// The messages of a job's annotations. Nothing where the credential may not read them, as a fine-grained token.
@@ -51,6 +52,7 @@ class GithubApi {
   HttpReply get_page(const std::string& repository, const std::string& url);
   void remember(const std::string& url, const HttpReply& reply);
   void await_turn_to_write();
+  Json write(const char* method, const std::string& repository, const std::string& path, const Json& body);
 
   std::string url_;
   Duration write_interval_;

@@ -44,8 +44,23 @@ export interface Compiles {
   seconds_saved: number;
 }
 
+export interface Change {
+  what: string;
+  kind: string;
+  before: string | null;
+  after: string | null;
+}
+
+/** Whose fault a failure is, by its job's history. */
+export interface Standing {
+  standing: "new" | "flaky" | "broken" | null;
+  standing_reason: string | null;
+  last_passed: { run: number; commit: string | null } | null;
+  changes: Change[];
+}
+
 /** How a job's newest attempt, or any one attempt, went. */
-export interface Outcome {
+export interface Outcome extends Standing {
   state: State;
   pool: string;
   exit_code: number | null;

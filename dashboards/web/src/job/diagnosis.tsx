@@ -3,6 +3,7 @@ import { Prose } from "../components/feedback";
 import { Icon } from "../components/icon";
 import { type Column, Table } from "../components/table";
 import { causeName, duration, size } from "../format";
+import { StandingBadge, StandingNote } from "../run/standing";
 
 const PROCESSES: Column<Process>[] = [
   {
@@ -40,9 +41,11 @@ export function Diagnosis({ attempt, allowed }: { attempt: Attempt; allowed: boo
             {failed ? causeName(cause ?? "unknown") : "rescued from a stall"}
           </h2>
           <p>{facts.filter(Boolean).join(", ")}</p>
+          <StandingBadge of={attempt} />
         </div>
         <div class="failure-evidence">
           {evidence && <pre>{evidence}</pre>}
+          <StandingNote of={attempt} />
           {advice && (
             <p>
               <Prose text={advice} />

@@ -6,6 +6,7 @@ import { Prose } from "../components/feedback";
 import { Icon } from "../components/icon";
 import { causeName, counted, valueText } from "../format";
 import { link } from "../router";
+import { StandingBadge, StandingNote, standingRank } from "./standing";
 
 const MOST_LINES = 3;
 const MOST_JOBS = 4;
@@ -25,7 +26,10 @@ function commonValue(failed: Job[], all: Job[]): string | undefined {
     .join(" and ");
 }
 
-function Cause({ run, cause, jobs, mayAct }: { run: RunReply; cause: string; jobs: Job[]; mayAct: boolean }) {
+function Cause({ run, jobs, mayAct }: { run: RunReply; jobs: Job[]; mayAct: boolean }) {
+  const [first] = jobs;
+  if (!first) return null;
+  const cause = first.cause ?? "unknown";
   const lines = [...groupBy(jobs, (job) => job.evidence ?? "")].slice(0, MOST_LINES);
   const unlisted = jobs.length - lines.flatMap(([, same]) => same.slice(0, MOST_JOBS)).length;
   const allowed = jobs.every((job) => job.allowed_failure);
@@ -42,6 +46,7 @@ function Cause({ run, cause, jobs, mayAct }: { run: RunReply; cause: string; job
           {culprit && `, all with ${culprit}`}
           {allowed && ", allowed to fail"}
         </p>
+        <StandingBadge of={first} />
       </div>
       <div class="failure-evidence">
         {lines.map(([evidence, same], index) => (
@@ -59,10 +64,10 @@ function Cause({ run, cause, jobs, mayAct }: { run: RunReply; cause: string; job
             </p>
           </div>
         ))}
-
-        {jobs[0]?.advice && (
+        <StandingNote of={first} />
+        {first.advice && (
           <p class="muted">
-            <Prose text={jobs[0].advice} />
+            <Prose text={first.advice} />
           </p>
         )}
       </div>
@@ -75,17 +80,22 @@ function Cause({ run, cause, jobs, mayAct }: { run: RunReply; cause: string; job
   );
 }
 
-/** Failed jobs by cause, the commonest first. */
+/** Failed jobs by standing and cause: the new ones first, and among equals the commonest. */
 export function Failures({ run, mayAct }: { run: RunReply; mayAct: boolean }) {
   const failed = run.jobs.filter((job) => job.state === "failed");
   if (failed.length === 0) return null;
-  const causes = [...groupBy(failed, (job) => job.cause ?? "unknown")].sort((a, b) => b[1].length - a[1].length);
+  const rank = ([job]: Job[]) => (job ? standingRank(job) : 0);
+  const groups = [...groupBy(failed, (job) => `${job.standing ?? ""} ${job.cause ?? ""}`)].sort(
+    ([, a], [, b]) => rank(a) - rank(b) || b.length - a.length,
+  );
+  const culprit = groups.length > 1 && commonValue(failed, run.jobs);
   return (
     <section class="card" aria-label="Failures">
       <h2 class="unseen">Failures</h2>
+      {culprit && <p class="failure-summary">{`All ${failed.length} failed jobs have ${culprit}.`}</p>}
       <ul>
-        {causes.map(([cause, jobs]) => (
-          <Cause key={cause} run={run} cause={cause} jobs={jobs} mayAct={mayAct} />
+        {groups.map(([key, jobs]) => (
+          <Cause key={key} run={run} jobs={jobs} mayAct={mayAct} />
         ))}
       </ul>
     </section>

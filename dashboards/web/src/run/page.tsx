@@ -16,10 +16,11 @@ import { type Schedule, useLiveRun, useSchedule } from "./live";
 import { Matrix } from "./matrix";
 import { Savings } from "./savings";
 import { Provenance, elapsed, runSeconds, runTitle } from "./summary";
+import { Tests } from "./tests";
 import { Timeline } from "./timeline";
 import { FullPools } from "./waiting";
 
-const TABS = { matrix: "Matrix", timeline: "Timeline", jobs: "Jobs", savings: "Savings" };
+const TABS = { matrix: "Matrix", timeline: "Timeline", jobs: "Jobs", tests: "Tests", savings: "Savings" };
 
 function Actions({ run }: { run: RunReply }) {
   const act = (verb: string, body?: object) => () => post(`/runs/${run.id}/${verb}`, body);
@@ -114,6 +115,7 @@ function RunView({ run, schedule, tab, query }: ViewProps) {
       {tab === "matrix" && <Matrix jobs={run.jobs} query={query} />}
       {tab === "timeline" && <Timeline run={run} schedule={schedule} query={query} />}
       {tab === "jobs" && <JobList jobs={run.jobs} query={query} />}
+      {tab === "tests" && <Tests key={run.state} run={run} query={query} />}
       {tab === "savings" && <Savings key={run.state} run={run} />}
     </>
   );

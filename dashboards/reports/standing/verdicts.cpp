@@ -1,0 +1,48 @@
+#include "dashboards/reports/standing/verdicts.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "dashboards/reports/standing/changes.hpp"
+#include "dashboards/reports/standing/symptoms.hpp"
+#include "dashboards/reports/standing/test_history.hpp"
+
+namespace weft::reports {
+namespace {
+
+constexpr size_t kMostChangesCompared = 200;
+
+// With the failed tests that `other` does not have.
+Json failure_view(const std::string& name, const Trial& failed, const Trial& other) {
+  std::vector<std::string> tests;
+  std::ranges::set_difference(failed_tests_of(failed), failed_tests_of(other), std::back_inserter(tests));
+  return {{"name", name}, {"cause", to_string(failed.cause)}, {"evidence", failed.evidence}, {"tests", tests}};
+}
+
+}  // namespace
+
+Json compare_verdicts(const std::vector<JobVerdict>& before, const std::vector<JobVerdict>& after) {
+  std::map<std::string, const Trial*> earlier;
+  for (const auto& [name, trial] : before) earlier[name] = &trial;
+  const Trial absent{.passed = true};
+  Json lists;
+  for (const char* name : {"newly_failing", "newly_passing", "still_failing", "changes"}) lists[name] = Json::array();
+  Json& changes = lists["changes"];
+  for (const auto& [name, now] : after) {
+    const Trial& then = earlier.contains(name) ? *earlier[name] : absent;
+    if (now.passed && !then.passed) lists["newly_passing"].push_back(failure_view(name, then, now));
+    if (now.passed) continue;
+    if (!then.passed && std::ranges::includes(symptoms_of(then), symptoms_of(now))) {
+      lists["still_failing"].push_back(failure_view(name, now, absent));
+      continue;
+    }
+    lists["newly_failing"].push_back(failure_view(name, now, then));
+    for (Json& change : changes_between(then.inventory(), now.inventory())) {
+      if (changes.size() < kMostChangesCompared && std::find(changes.begin(), changes.end(), change) == changes.end())
+        changes.push_back(std::move(change));
+    }
+  }
+  return lists;
+}
+
+}  // namespace weft::reports
