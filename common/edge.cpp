@@ -40,6 +40,8 @@ void read_profile(const Json& object, Edge& edge) {
     for (const auto& [name, seconds] : item.at("products").items()) {
       front.products[checked_target(name)] = checked_seconds(seconds);
     }
+    const Json instructions = member_or(item, "instructions", Json::object());
+    for (const auto& [name, count] : instructions.items()) front.instructions[name] = checked_count(count);
     edge.front_ends.push_back(std::move(front));
   }
   if (!object.contains("device_code")) return;
@@ -77,6 +79,7 @@ Json edge_to_json(const Edge& edge) {
   object["seconds"] = rounded(edge.seconds);
   object["exit_code"] = edge.exit_code;
   if (edge.cpu_seconds) object["cpu_seconds"] = rounded(*edge.cpu_seconds);
+  if (edge.link_cpu_seconds) object["link_cpu_seconds"] = rounded(*edge.link_cpu_seconds);
   if (edge.peak_memory_bytes) object["peak_memory_bytes"] = *edge.peak_memory_bytes;
   if (edge.bytes) object["bytes"] = *edge.bytes;
   if (!edge.cache.empty()) object["cache"] = edge.cache;
@@ -89,7 +92,8 @@ Json edge_to_json(const Edge& edge) {
     object["front_ends"].push_back({{"arch", "compute_" + to_string(front.arch)},
                                     {"preprocess", rounded(front.preprocess_seconds)},
                                     {"cicc", rounded(front.cicc_seconds)},
-                                    {"products", products}});
+                                    {"products", products},
+                                    {"instructions", front.instructions}});
   }
   for (const auto& [target, bytes] : edge.device_code) object["device_code"][to_string(target)] = bytes;
   if (!edge.device_code.empty()) object["fatbin_bytes"] = edge.fatbin_bytes;
@@ -112,6 +116,7 @@ Edge edge_from_json(const Json& object) try {
   edge.seconds = checked_seconds(object["seconds"]);
   edge.exit_code = member_or(object, "exit_code", 0);
   if (object.contains("cpu_seconds")) edge.cpu_seconds = checked_seconds(object["cpu_seconds"]);
+  if (object.contains("link_cpu_seconds")) edge.link_cpu_seconds = checked_seconds(object["link_cpu_seconds"]);
   if (object.contains("peak_memory_bytes")) edge.peak_memory_bytes = checked_count(object["peak_memory_bytes"]);
   if (object.contains("bytes")) edge.bytes = checked_count(object["bytes"]);
   edge.cache = member_or<std::string>(object, "cache", "");

@@ -30,6 +30,8 @@ struct Edge {
   double seconds = 0;
   int exit_code = 0;
   std::optional<double> cpu_seconds;
+  /// The link's part of that, where one command both compiles and links, and the parts were measured.
+  std::optional<double> link_cpu_seconds;
   std::optional<int64_t> peak_memory_bytes;
   std::optional<int64_t> bytes;
   /// For a compile, ccache's "hit" or "miss". For a link, the ThinLTO cache before it: "cold" or "warm".
@@ -45,6 +47,7 @@ struct Edge {
   int64_t fatbin_bytes = 0;
 
   bool passed() const { return finished && exit_code == 0; }
+  bool compiles_and_links() const { return kind == EdgeKind::link && !source.empty(); }
   Time ended_at() const { return started_at + from_seconds(seconds); }
   /// The output with its directory: the same for the same command of another build.
   std::string path() const;

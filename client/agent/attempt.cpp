@@ -208,6 +208,7 @@ protocol::Report Attempt::run_steps() {
                   .folders = {costs_folder_, job_folder_, *workspace_.source, workspace_.root()},
                   .secrets = secrets(),
                   .usual = job_.usual,
+                  .spent = job_.leg.spent,
                   .deadline = fears_cap ? std::optional(*session_.cap - session_.terms.grace) : std::nullopt,
                   .warn = [this](const std::string& warning) { warn(warning); }});
   }
@@ -230,9 +231,12 @@ void Attempt::end_leg(StageResult& steps) {
 // A job that was told to stop keeps what its heartbeats carried.
 void Attempt::keep_costs(protocol::Report& report) {
   session_.control.unless_stopped(stop_.get_token(), [&] { costs_.finish(session_.control); });
-  if (const auto share = costs_.share_compiled(); share && report.cause == Cause::session_cap) {
-    report.details["projected_seconds"] = (to_seconds(job_.leg.spent) + report.seconds) * job_.work.spread / *share;
-  }
+  const auto share = costs_.share_compiled() ? costs_.share_compiled() : counter_.share_done();
+  if (!share || report.cause != Cause::session_cap) return;
+  const double seconds = (to_seconds(job_.leg.spent) + report.seconds) / *share;
+  report.details["projected_seconds"] = seconds * job_.work.spread;
+  report.advice = fmt::format("Its build was {:.0f}% done, so all of it would take about {}. {}", 100 * *share,
+                              format_duration(from_seconds(seconds)), report.advice);
 }
 
 // A failed job keeps what it has: that is when a test report or a half-filled cache is wanted most.
@@ -317,6 +321,7 @@ supervisor::Settings Attempt::settings(Phase phase) {
   supervisor::Settings settings;
   settings.sink = [this](supervisor::Stream, std::string_view bytes) {
     log_.write(bytes);
+    counter_.see(bytes);
     if (session_.echo) session_.echo->write(bytes);
   };
   settings.secrets = secrets();

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "client/agent/artifact_choice.hpp"
+#include "client/agent/build_counter.hpp"
 #include "client/agent/cost_collector.hpp"
 #include "client/agent/heartbeat.hpp"
 #include "client/agent/log_upload.hpp"
@@ -66,6 +67,7 @@ class Attempt {
   std::stop_source stop_;
   LogUpload log_;
   CostCollector costs_;
+  BuildCounter counter_;
   std::optional<Revision> revision_;
   double setup_seconds_ = 0;
   double earlier_cpu_seconds_ = 0;

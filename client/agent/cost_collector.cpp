@@ -32,7 +32,8 @@ void CostCollector::begin(Settings settings) {
   settings_ = std::move(settings);
   began_ = wall_clock();
   watch_.emplace(settings_.folders, began_);
-  if (settings_.usual.count() > 0) eta_.emplace(std::vector<reports::PastEdge>(), to_seconds(settings_.usual));
+  if (settings_.usual > settings_.spent)
+    eta_.emplace(std::vector<reports::PastEdge>(), to_seconds(settings_.usual - settings_.spent));
 }
 
 Json CostCollector::progress(Channel& channel) {
@@ -40,7 +41,9 @@ Json CostCollector::progress(Channel& channel) {
   guarded([&] {
     queue(watch_->poll());
     upload(channel, false);
-    if (eta_ && !asked_for_previous_ && !watch_->edges().empty()) recall_previous_build(channel);
+    // A later leg fetches what is done, and that would pass for a very fast machine.
+    if (eta_ && !asked_for_previous_ && settings_.spent == Duration(0) && !watch_->edges().empty())
+      recall_previous_build(channel);
   });
   return watch_ && eta_ ? prediction() : Json::object();
 }
@@ -122,7 +125,7 @@ void CostCollector::recall_previous_build(Channel& channel) {
 Json CostCollector::prediction() {
   const Time now = wall_clock();
   const double left = eta_->remaining(watch_->edges(), began_, now);
-  const double elapsed = std::max(to_seconds(now - began_), 0.001);
+  const double elapsed = std::max(to_seconds(now - began_ + settings_.spent), 0.001);
   const double allowed =
       settings_.deadline ? std::chrono::duration<double>(*settings_.deadline - Clock::now()).count() : left;
   const bool misses_cap = left > allowed;

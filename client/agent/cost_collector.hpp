@@ -23,6 +23,7 @@ class CostCollector {
     BuildWatch::Folders folders;
     std::vector<std::string> secrets;
     Duration usual{0};
+    Duration spent{0};  ///< by earlier legs
     std::optional<Clock::time_point> deadline;
     std::function<void(const std::string&)> warn;
   };

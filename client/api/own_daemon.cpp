@@ -7,6 +7,7 @@
 #include "client/api/api.hpp"
 #include "client/api/daemon_process.hpp"
 #include "common/text.hpp"
+#include "common/yaml.hpp"
 
 namespace weft::client {
 namespace {
@@ -74,11 +75,13 @@ size_t prepare_log(const fs::path& log) {
   throw UnreachableError(message);
 }
 
-OwnDaemon launch_daemon(const fs::path& home) {
+// An empty `address` leaves the choice to weftd.yml.
+OwnDaemon launch_daemon_at(const fs::path& home, const std::string& address) {
   const auto weftd = find_weftd();
   if (!weftd)
     throw UnreachableError("weftd is neither beside weft nor on PATH; install it, or set WEFT_URL and WEFT_TOKEN");
-  std::vector<std::string> command{weftd->string(), "--data", home.string(), "--listen", "127.0.0.1:0"};
+  std::vector<std::string> command{weftd->string(), "--data", home.string()};
+  if (!address.empty()) command.insert(command.end(), {"--listen", address});
   if (const fs::path config = home / "weftd.yml"; fs::exists(config))
     command.insert(command.end(), {"--config", config.string()});
   const fs::path log = home / "weftd.log";
@@ -95,6 +98,20 @@ OwnDaemon launch_daemon(const fs::path& home) {
   }
   if (auto started_by_hand = await_holder(home)) return *started_by_hand;
   throw_start_failure(process.exit_code.get(), log, log_start);
+}
+
+// It comes back on its last port if that is free, so that open pages and links go on working.
+OwnDaemon launch_daemon(const fs::path& home) {
+  const fs::path config = home / "weftd.yml";
+  if (fs::exists(config) && parse_yaml(read_file(config), config.string()).find("listen") != nullptr)
+    return launch_daemon_at(home, "");
+  if (const std::string last = read_note(home / "url"); !last.empty()) {
+    try {
+      return launch_daemon_at(home, fmt::format("127.0.0.1:{}", http::parse_url(last).port));
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): any other fault comes again below
+    }
+  }
+  return launch_daemon_at(home, "127.0.0.1:0");
 }
 
 }  // namespace

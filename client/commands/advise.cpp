@@ -21,7 +21,7 @@ namespace weft::client {
 namespace {
 
 const std::map<std::string, std::vector<std::string>> kOptionsOfTopic = {
-    {"arch", {"costs", "binary", "job", "keep", "fit", "require", "cuda", "seen", "list"}},
+    {"arch", {"costs", "binary", "job", "keep", "fit", "require", "trust-ptx", "cuda", "seen", "list"}},
     {"lto", {"costs", "binary", "key", "group", "history"}},
     {"overhead", {"costs", "binary", "run", "history"}},
     {"parallel", {"costs", "binary", "run", "cpus", "memory", "history"}}};
@@ -46,6 +46,7 @@ Json ask_daemon(const Arguments& arguments, const std::string& topic) {
   Api api = Api::connect();
   Values query =
       given_options(arguments, {"name", "repository", "keep", "fit", "require", "cuda", "seen", "key", "group"});
+  if (arguments.has("trust-ptx")) query.emplace_back("trust_ptx", "1");
   if (const auto run = arguments.value("run")) query.emplace_back("run", std::to_string(api.run_id(*run)));
   if (const auto job = arguments.value("job")) {
     query.emplace_back("job", dump_json(job_argument(api, *job, "--run {}").at("id")));
@@ -73,8 +74,8 @@ Json local_arch_advice(const Arguments& arguments) {
                      " has no CUDA device code in a fatbin; name a file that the kernels are linked into");
   }
   if (const auto seen = arguments.value("seen")) input.seen_fraction = reports::parse_seen_fraction(*seen);
-  return reports::advise_arch(
-      input, {arguments.value("keep"), arguments.value("fit"), arguments.value("require"), arguments.value("cuda")});
+  return reports::advise_arch(input, {arguments.value("keep"), arguments.value("fit"), arguments.value("require"),
+                                      arguments.value("cuda"), arguments.has("trust-ptx")});
 }
 
 std::string one_sided_summary(const reports::CostSummary& costs) {
@@ -121,8 +122,9 @@ int run_advise(const Arguments& arguments) {
   const bool local = arguments.has("costs") || arguments.has("binary");
   if (topic == "arch") {
     const bool from_files = local || !arch_cost_paths(arguments).empty();
-    return show_report(arguments, from_files ? local_arch_advice(arguments) : ask_daemon(arguments, topic),
-                       print_arch_advice);
+    const Json advice = from_files ? local_arch_advice(arguments) : ask_daemon(arguments, topic);
+    show_report(arguments, advice, print_arch_advice);
+    return advice.at("fit").is_null() || advice["fit"].at("fits") == true ? kExitPassed : kExitFailed;
   }
   if (local && !arguments.has("costs"))
     throw InputError(fmt::format("`advise {}` needs times; give --costs as well as --binary", topic));
@@ -146,8 +148,9 @@ Command advise_command() {
         true},
        {"--binary", "FILE", "The object, archive, library or program that was built", true},
        {"--keep", "LIST", "arch: predict a build with only these"},
-       {"--fit", "DURATION", "arch: propose a list, and a split into jobs, within this cap"},
+       {"--fit", "DURATION", "arch: propose a list, and a split into jobs, within this cap; exit 1 if none fits"},
        {"--require", "LIST", "arch: architectures or GPUs that --fit must keep"},
+       {"--trust-ptx", "", "arch: let --fit count a GPU as working on PTX of an older generation"},
        {"--seen", "PERCENT", "arch: how much of a cut-off build was done, where weft cannot tell"},
        {"--cuda", "VERSION", "arch: check lists against this toolkit"},
        {"--list", "LIST", "arch: only translate this list, and show its GPUs"},

@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "client/api/api.hpp"
+#include "client/api/waits.hpp"
 #include "client/command.hpp"
 #include "client/display/run_text.hpp"
 #include "common/text.hpp"
@@ -46,6 +48,18 @@ void print_pools(const Json& pools) {
   Console().table(table);
 }
 
+void print_waits(const Json& waits, const Json& pools) {
+  std::map<std::string, size_t> jobs;
+  for (const Json& wait : waits) {
+    const auto is_its_pool = [&](const Json& pool) { return pool.at("name") == wait.at("pool"); };
+    const std::string reason = shown(wait, "reason");
+    const bool is_about_pool = reason == "sessions" || reason == "capacity" || reason == "provider";
+    if (is_about_pool && std::ranges::any_of(pools, is_its_pool)) jobs[shown(wait, "detail")] += wait.at("jobs").size();
+  }
+  for (const auto& [detail, count] : jobs)
+    Console().line(fmt::format("{} {} for {}", counted(count, "job"), count == 1 ? "waits" : "wait", detail));
+}
+
 void print_pool_check(const Json& result) {
   const Console console;
   console.line(console.paint(shown(result, "pool"), Colour::bold));
@@ -72,7 +86,10 @@ int run_pools(const Arguments& arguments) {
     }
   }
   if (json) print_json({{"pools", pools}});
-  if (!json && !checks) print_pools(pools);
+  if (!json && !checks) {
+    print_pools(pools);
+    print_waits(ask_waits(api), pools);
+  }
   return passed ? kExitPassed : kExitFailed;
 }
 

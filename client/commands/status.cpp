@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "client/api/api.hpp"
+#include "client/api/waits.hpp"
 #include "client/command.hpp"
 #include "client/display/job_text.hpp"
 #include "client/display/run_text.hpp"
@@ -41,6 +42,9 @@ int show_one_job(Api& api, const Arguments& arguments, const std::string& name) 
   Json job = api.job(name);
   const std::string path = fmt::format("/jobs/{}?wait=25", shown(job, "id"));
   while (arguments.has("wait") && !has_ended(state_of(job))) api.persist([&] { job = api.get(path); });
+  Json jobs = Json::array({job});
+  add_waits(api, job.at("run").get<int64_t>(), jobs);
+  job = jobs[0];
   if (arguments.has("json")) {
     print_json(job);
   } else {
@@ -71,7 +75,8 @@ int run_status(const Arguments& arguments) {
   const std::string name = arguments.value("RUN").value_or("last");
   if (name.find('/') != std::string::npos) return show_one_job(api, arguments, name);
   if (arguments.has("wait")) return wait_for_run(api, arguments, name);
-  const Json run = api.run(name);
+  Json run = api.run(name);
+  add_waits(api, run.at("id").get<int64_t>(), run.at("jobs"));
   if (arguments.has("json")) {
     print_json(run);
     return kExitPassed;

@@ -3,6 +3,7 @@
 #include "client/costs/cost_text.hpp"
 #include "client/display/run_text.hpp"
 #include "common/text.hpp"
+#include "dashboards/reports/arch_code.hpp"
 
 namespace weft::client {
 namespace {
@@ -13,6 +14,11 @@ using Show = std::string (*)(const Json&, std::string_view);
 std::string gpus_cell(const Json& row, const std::string& outcome) {
   const Json gpus = member_or(row, "capabilities_" + outcome, row.at("gpus_" + outcome));
   return join(gpus.get<std::vector<std::string>>(), " ");
+}
+
+std::string support_text(const Json& gpu) {
+  if (member_or(gpu, "traps", false)) return "may trap";
+  return member_or(gpu, "older_ptx", false) ? "jit, from older PTX" : shown(gpu, "predicted");
 }
 
 void print_seen(const Console& console, const Json& advice) {
@@ -61,10 +67,19 @@ void print_prediction(const Console& console, const Json& advice) {
   add("device code", advice.at("fatbin_bytes"), shown_size);
   console.line("");
   console.table(table);
+  if (const auto files = member_or(advice, "sized_files", std::vector<std::string>()); !files.empty())
+    console.line(fmt::format("Sizes are of {}.", display_text(reports::first_and_others(files))));
   for (const Json& gpu : advice.at("gpus_lost"))
     console.line(console.paint("Lost: ", Colour::red) + display_text(gpu.get<std::string>()));
-  for (const Json& gpu : advice.at("gpus_jit"))
-    console.line("Left to PTX JIT: " + display_text(gpu.get<std::string>()));
+  for (const Json& gpu : advice.at("gpus")) {
+    const std::string name = fmt::format("{}: {}", shown(gpu, "capability"), shown(gpu, "names"));
+    if (member_or(gpu, "traps", false)) {
+      console.line(console.paint("May trap: ", Colour::red) + name);
+    } else if (gpu.at("predicted") == "jit" && gpu.at("now") == "native") {
+      const bool older = member_or(gpu, "older_ptx", false);
+      console.line((older ? console.paint("Left to PTX JIT, unproven: ", Colour::yellow) : "Left to PTX JIT: ") + name);
+    }
+  }
 }
 
 void print_spellings(const Console& console, const Json& list) {
@@ -109,7 +124,7 @@ void print_arch_advice(const Console& console, const Json& advice) {
 void print_arch_list(const Console& console, const Json& description) {
   Table table({"CAPABILITY", "RUNS", "GPUS"});
   for (const Json& gpu : description.at("gpus"))
-    table.add({shown(gpu, "capability"), shown(gpu, "now"), shown(gpu, "names")});
+    table.add({shown(gpu, "capability"), support_text(gpu), shown(gpu, "names")});
   console.table(table);
   print_spellings(console, description.at("list"));
   print_report_warnings(description);

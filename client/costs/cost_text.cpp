@@ -17,18 +17,35 @@ void print_section(const Console& console, std::string_view title, const Table& 
   console.table(table);
 }
 
+Cell edge_note(const Json& edge) {
+  if (shown(edge, "exit_code").empty()) return {"not finished", Colour::yellow};
+  if (edge.at("exit_code") != 0) return {"exit " + shown(edge, "exit_code"), Colour::red};
+  const std::string cache = shown(edge, "cache");
+  return {cache.empty() ? "" : "cache " + cache};
+}
+
+std::string cpu_text(const Json& totals) {
+  const std::string cpu = shown_seconds(totals, "cpu_seconds");
+  if (cpu.empty()) return "";
+  if (member_or(totals, "link_cpu_seconds", 0.0) <= 0) return fmt::format("; {} of CPU, with no link measured", cpu);
+  return fmt::format("; {} of CPU, of which {} linking", cpu, shown_seconds(totals, "link_cpu_seconds"));
+}
+
 Table edge_table(const Json& edges) {
   Table table({">WALL", ">CPU", ">MEMORY", ">SIZE", "KIND", "NOTE", "OUTPUT"});
   for (const Json& edge : edges) {
-    const bool failed = member_or(edge, "exit_code", 0) != 0;
-    const std::string cache = shown(edge, "cache");
-    table.add(
-        {shown_seconds(edge, "seconds"), shown_seconds(edge, "cpu_seconds"), shown_size(edge, "peak_memory_bytes"),
-         shown_size(edge, "bytes"), shown(edge, "kind"),
-         failed ? Cell("exit " + shown(edge, "exit_code"), Colour::red) : Cell(cache.empty() ? "" : "cache " + cache),
-         shown(edge, "output")});
+    table.add({shown_seconds(edge, "seconds"), shown_seconds(edge, "cpu_seconds"),
+               shown_size(edge, "peak_memory_bytes"), shown_size(edge, "bytes"), shown(edge, "kind"), edge_note(edge),
+               shown(edge, "output")});
   }
   return table;
+}
+
+std::string some_names(std::vector<std::string> names) {
+  constexpr size_t kMostNamed = 8;
+  const std::string more = names.size() > kMostNamed ? fmt::format(" and {} more", names.size() - kMostNamed) : "";
+  names.resize(std::min(names.size(), kMostNamed));
+  return display_text(join(names, ", ")) + more;
 }
 
 std::string shown_share(const Json& object, std::string_view key) {
@@ -48,18 +65,16 @@ std::string size_change(const Json& bytes) {
 }  // namespace
 
 void print_report_warnings(const Json& report) {
-  for (const Json& warning : report.at("warnings")) notice(display_text(warning.get<std::string>()));
+  for (const Json& warning : member_or(report, "warnings", Json::array()))
+    notice(display_text(warning.get<std::string>()));
 }
 
 void print_costs(const Console& console, const Json& report) {
   const Json& totals = report.at("totals");
   const auto count = [&](std::string_view key) { return member_or<size_t>(totals, key, 0); };
   if (count("edges") > 0) {
-    const std::string cpu = shown_seconds(totals, "cpu_seconds");
-    console.line(fmt::format(
-        "{} in {}{}.", counted(count("edges"), "command"), shown_seconds(totals, "wall_seconds"),
-        cpu.empty() ? ""
-                    : fmt::format("; {} of CPU, of which {} linking", cpu, shown_seconds(totals, "link_cpu_seconds"))));
+    console.line(fmt::format("{} in {}{}.", counted(count("edges"), "command"), shown_seconds(totals, "wall_seconds"),
+                             cpu_text(totals)));
   }
   if (count("tests") > 0)
     console.line(fmt::format("{} in {}.", counted(count("tests"), "test"), shown_seconds(totals, "test_seconds")));
@@ -93,8 +108,13 @@ void print_misses(const Console& console, const Json& report) {
 }
 
 void print_comparison(const Console& console, const Json& comparison) {
-  for (const auto& sentence : split(comparison.at("summary").get<std::string>(), '\n'))
-    console.line(display_text(sentence));
+  if (const std::string spec = shown(comparison, "spec"); !spec.empty())
+    console.line(console.paint(spec, Colour::bold));
+  const auto summary = comparison.at("summary").get<std::string>();
+  for (const auto& sentence : split(summary, '\n')) console.line(display_text(sentence));
+  for (const auto& warning : member_or(comparison, "warnings", std::vector<std::string>())) {
+    if (summary.find(warning) == std::string::npos) notice(display_text(warning));
+  }
   Table groups({"GROUP", ">SAMPLES", ">TIME", ">CPU", ">LINK SHARE", ">SIZE", ">HEADROOM"});
   Table jobs({"JOB", "POOL", ">SAMPLES", ">TIME", ">RATIO", ">SIZE"});
   size_t job_count = 0;
@@ -155,11 +175,12 @@ void print_parallel(const Console& console, const Json& advice) {
 void print_overhead(const Console& console, const Json& advice) {
   if (advice.at("run").is_null()) return console.line("No run has ended yet.");
   console.line(fmt::format("Run {}{}", shown(advice, "run"),
-                           advice.at("setup").empty() ? " repeated no set-up." : " repeated this set-up:"));
+                           advice.at("setup").empty() ? " has no set-up worth sharing." : " repeated this set-up:"));
   for (const Json& row : advice.at("setup")) {
     console.line(fmt::format("  {} on {}: {} x {} = {}. {}", shown(row, "what"), shown(row, "pool"),
                              shown(row, "sessions"), shown_seconds(row, "seconds_each"),
                              shown_seconds(row, "total_seconds"), shown(row, "advice")));
+    console.line("    " + some_names(member_or(row, "job_names", std::vector<std::string>())));
   }
   Table queue({"POOL", ">JOBS", ">MEDIAN", ">LONGEST"});
   for (const Json& row : advice.at("queue")) {
@@ -167,14 +188,15 @@ void print_overhead(const Console& console, const Json& advice) {
                shown_seconds(row, "longest_seconds")});
   }
   print_section(console, "Time in the queue", queue);
-  Table slowdowns({"JOB", "POOL", ">BEFORE", ">AFTER", ">RATIO", ">SINCE RUN", "COMMIT"});
+  Table slowdowns({"JOB", "POOL", ">BEFORE", ">AFTER", ">RATIO", ">SINCE RUN", "COMMIT", "BRANCH"});
   for (const Json& row : advice.at("slowdowns")) {
     slowdowns.add({shown(row, "name"), shown(row, "pool"), shown_seconds(row, "before_seconds"),
                    shown_seconds(row, "after_seconds"), fmt::format("{:.2f}x", row.at("ratio").get<double>()),
-                   shown(row, "run"), shown(row, "commit")});
+                   shown(row, "run"), shown(row, "commit"), shown(row, "branch")});
   }
   print_section(console, "Slowdowns beyond noise", slowdowns);
   if (slowdowns.empty()) console.line("\nNo job has become slower beyond noise.");
+  print_report_warnings(advice);
 }
 
 }  // namespace weft::client

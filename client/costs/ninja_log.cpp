@@ -63,6 +63,7 @@ bool is_in_build_order(const std::vector<NinjaLine>& lines) {
 }
 
 EdgeKind kind_of_output(const std::string& output) {
+  if (output.find("cmake_device_link.") != std::string::npos) return EdgeKind::link;
   if (is_object_file(output)) return EdgeKind::compile;
   for (const std::string_view ending : {".so", ".dll", ".exe", ".dylib", ".pyd"}) {
     if (output.ends_with(ending)) return EdgeKind::link;

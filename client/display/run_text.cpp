@@ -117,6 +117,7 @@ std::string job_note(const Json& job) {
   if (member_or(job, "rescued", false)) notes.emplace_back("rescued from a full pipe");
   if (const size_t count = job_warnings(job).size(); count > 0 && has_ended(state))
     notes.push_back(counted(count, "warning"));
+  if (job.contains("waiting")) notes.push_back("waits for " + shown(job["waiting"], "detail"));
   notes.push_back(shown(job, "reason"));
   std::erase(notes, "");
   return join(notes, ", ");

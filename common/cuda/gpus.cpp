@@ -71,4 +71,18 @@ Coverage coverage(const Targets& targets, int gpu) {
   return best;
 }
 
+// The driver takes the newest cubin that fits, and else the newest PTX.
+std::optional<Arch> code_run_by(const ArchList& list, int gpu) {
+  const Code code = coverage(list.targets, gpu) == Coverage::native ? Code::cubin : Code::ptx;
+  std::optional<Arch> newest;
+  for (const auto& target : list.targets) {
+    if (target.code == code && runs_on(target, gpu)) newest = target.arch;
+  }
+  return newest && code == Code::cubin && list.made_from.contains(*newest) ? list.made_from.at(*newest) : newest;
+}
+
+bool has_only_older_ptx(const Targets& targets, int gpu) {
+  return coverage(targets, gpu) == Coverage::jit && code_run_by({targets}, gpu)->number / 10 < gpu / 10;
+}
+
 }  // namespace weft::cuda

@@ -33,4 +33,11 @@ std::string to_string(Coverage coverage);
 /// How a GPU of that capability would run code that has these targets.
 Coverage coverage(const Targets& targets, int gpu);
 
+/// The virtual architecture whose code that GPU would run. None where it would run nothing.
+std::optional<Arch> code_run_by(const ArchList& list, int gpu);
+
+/// Whether all that the GPU has is PTX of an older generation. That loads, but it was compiled with the older GPU's
+/// `__CUDA_ARCH__`, so it may trap or lack tensor cores.
+bool has_only_older_ptx(const Targets& targets, int gpu);
+
 }  // namespace weft::cuda

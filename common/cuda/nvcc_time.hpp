@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/cuda/ptx.hpp"
 #include "common/cuda/targets.hpp"
 
 namespace weft::cuda {
@@ -29,8 +30,7 @@ struct FrontEnd {
   double cicc_seconds = 0;
   /// The cubins made from it, each with its ptxas time, and its own PTX or LTO IR where that is embedded.
   std::map<Target, double> products;
-  /// How often its PTX has each instruction that decides whether a kernel works. Empty where the PTX was not read.
-  std::map<std::string, int64_t> instructions;
+  Instructions instructions;
 };
 
 /// Groups the rows of one compile. What is left out is host work, which no trim saves.

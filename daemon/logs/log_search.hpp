@@ -18,8 +18,8 @@ struct LogMatches {
   std::optional<int64_t> next;  ///< where to go on from; none once the end was reached
 };
 
-/// Finds `text`, which is not empty, as it is but for ASCII case. Matches do not overlap. One call stops at `most`
-/// matches or after about `budget` bytes, so that it never holds a thread for long.
+/// Finds `text`, which is not empty, in any ASCII case and across colour codes. Matches do not overlap. One call stops
+/// at `most` matches or after about `budget` bytes, so that it never holds a thread for long.
 LogMatches search_log(LogStore& logs, AttemptKey key, std::string_view text, int64_t offset, size_t most,
                       int64_t budget = 64 << 20);
 

@@ -1,6 +1,7 @@
 #include "daemon/runs/trends.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "dashboards/reports/statistics.hpp"
 
@@ -8,7 +9,7 @@ namespace weft::daemon {
 namespace {
 
 // What "now" means for a duration: this many clean attempts, or fewer if its level changed since.
-constexpr size_t kCurrentAttempts = 20;
+constexpr ptrdiff_t kCurrentAttempts = 20;
 
 using TrendPoints = std::vector<TrendPoint>;
 
@@ -31,16 +32,35 @@ std::optional<double> headroom_under(Duration cap, const TrendPoints& points, co
   return 1 - std::ranges::max(column_of(current, &TrendPoint::leased_seconds)) / to_seconds(cap);
 }
 
-void add_levels(Trend& trend, const TrendPoints& points, const PoolConfig* pool) {
-  TrendPoints clean;
-  std::ranges::copy_if(points, std::back_inserter(clean), &TrendPoint::clean);
-  trend.clean_seconds = column_of(clean, &TrendPoint::seconds);
-  size_t level_start = clean.size() - std::min(clean.size(), kCurrentAttempts);
-  for (const auto& shift : reports::find_shifts(trend.clean_seconds)) {
-    trend.shifts.push_back({clean[shift.index], shift.before, shift.after});
-    level_start = std::max(level_start, shift.index);
+// A pull request of which no branch is known counts too, as in imported history.
+TrendPoints of_main_line(TrendPoints points, const reports::JobChanges& changes) {
+  const auto on_main_line = [&](const TrendPoint& point) {
+    return changes.line_of(point.branch, point.branch.empty() ? 0 : point.pull_request) == changes.main_line();
+  };
+  if (std::ranges::any_of(points, on_main_line)) std::erase_if(points, std::not_fn(on_main_line));
+  return points;
+}
+
+TrendPoints present_level(TrendPoints points, const reports::JobChanges& changes) {
+  int64_t since = 0;
+  for (const reports::Change& change : changes.all()) {
+    if (change.line != changes.main_line()) continue;
+    const auto first = std::ranges::find(points, AttemptKey{change.first.job, change.first.attempt}, &TrendPoint::key);
+    if (first != points.end()) points.erase(points.begin(), first);
+    since = change.first.order;
   }
-  const TrendPoints current(clean.begin() + static_cast<ptrdiff_t>(level_start), clean.end());
+  std::erase_if(points, [&](const TrendPoint& point) {
+    return !point.clean || point.commit_seen_at.time_since_epoch().count() < since;
+  });
+  return {points.end() - std::min(std::ssize(points), kCurrentAttempts), points.end()};
+}
+
+void add_levels(Trend& trend, const TrendPoints& all, const reports::JobChanges& changes, const PoolConfig* pool) {
+  const TrendPoints points = of_main_line(all, changes);
+  for (const TrendPoint& point : points) {
+    if (point.clean) trend.clean_seconds.push_back(point.seconds);
+  }
+  const TrendPoints current = present_level(points, changes);
   if (pool != nullptr && pool->cap) trend.headroom = headroom_under(*pool->cap, points, current);
   if (current.empty()) return;
   const auto seconds = column_of(current, &TrendPoint::seconds);
@@ -66,9 +86,9 @@ void add_rates(Trend& trend, const TrendPoints& points) {
 
 }  // namespace
 
-Trend sum_up(const TrendPoints& points, const PoolConfig* pool) {
+Trend sum_up(const TrendPoints& points, const reports::JobChanges& changes, const PoolConfig* pool) {
   Trend trend;
-  add_levels(trend, points, pool);
+  add_levels(trend, points, changes, pool);
   add_rates(trend, points);
   return trend;
 }

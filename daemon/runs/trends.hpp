@@ -9,11 +9,6 @@ namespace weft::daemon {
 
 /// What some attempts of a series say.
 struct Trend {
-  struct Shift {
-    TrendPoint first;  ///< of the new level
-    double before_seconds = 0;
-    double after_seconds = 0;
-  };
   struct Spread {
     double low = 0;
     double median = 0;
@@ -21,8 +16,7 @@ struct Trend {
   };
 
   std::vector<double> clean_seconds;
-  std::vector<Shift> shifts;
-  /// These four are of the present level.
+  /// These four are of the main line's present level.
   std::optional<Spread> seconds;
   std::optional<double> bytes;
   std::optional<double> price;
@@ -35,7 +29,7 @@ struct Trend {
 };
 
 /// `pool` is null where it is no longer configured.
-Trend sum_up(const std::vector<TrendPoint>& points, const PoolConfig* pool);
+Trend sum_up(const std::vector<TrendPoint>& points, const reports::JobChanges& changes, const PoolConfig* pool);
 std::optional<double> price_of(double seconds, const PoolConfig* pool);
 
 }  // namespace weft::daemon

@@ -180,6 +180,7 @@ void Scheduler::forget_ended(const Effects& effects) {
     if (sessions_.at(id).phase != Session::Phase::ended) continue;
     runs.insert(sessions_.at(id).run);
     sessions_.erase(id);
+    troubles_.erase(id);
   }
   for (const RunId id : runs) {
     if (has_ended(runs_.at(id).state) && runs_.at(id).sessions.empty()) runs_.erase(id);

@@ -137,6 +137,7 @@ class Scheduler {
   // waits.cpp
   void add_waits(const Run& run, std::vector<Wait>& waits) const;
   Wait wait_of_lane(const Lane& lane) const;
+  Wait wait_for_runner(const Session& session) const;
   Wait wait_for_room(const PoolState& pool) const;
 
   // sessions.cpp

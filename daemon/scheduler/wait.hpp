@@ -18,4 +18,6 @@ struct Wait {
   std::vector<JobId> jobs;
 };
 
+std::string to_string(Wait::Reason reason);
+
 }  // namespace weft::daemon

@@ -40,14 +40,30 @@ std::optional<Duration> Runner::step(bool unwanted) {
   if (unwanted && !unwanted_since_) unwanted_since_ = steady_clock::now();
   try {
     if (is_past_hope()) return end(Cause::runner_lost, "the provider never confirmed the runner's end");
-    return handle_.id.empty() ? request(unwanted) : follow(unwanted);
-  } catch (const pools::PoolError& error) {
-    spdlog::warn("pool {}, session {}: {}", config_.name, session_, display_text(error.what()));
-    return error.retry_after().value_or(config_.poll);
+    return ask_provider(unwanted);
   } catch (const std::exception& error) {
     spdlog::error("pool {}, session {}: {}", config_.name, session_, display_text(error.what()));
     return std::chrono::seconds(1);
   }
+}
+
+std::optional<Duration> Runner::ask_provider(bool unwanted) {
+  try {
+    const auto pause = handle_.id.empty() ? request(unwanted) : follow(unwanted);
+    // A look for a request in doubt may go well while the request itself still fails.
+    if (accepted_ || !handle_.id.empty()) report_trouble("");
+    return pause;
+  } catch (const pools::PoolError& error) {
+    spdlog::warn("pool {}, session {}: {}", config_.name, session_, display_text(error.what()));
+    report_trouble(error.what());
+    return error.retry_after().value_or(config_.poll);
+  }
+}
+
+void Runner::report_trouble(const std::string& trouble) {
+  if (trouble == trouble_) return;
+  peers_.engine.apply([&](Scheduler& scheduler) { scheduler.set_trouble(session_, trouble); });
+  trouble_ = trouble;
 }
 
 std::optional<Duration> Runner::request(bool unwanted) {

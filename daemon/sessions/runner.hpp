@@ -28,6 +28,8 @@ class Runner {
  private:
   std::optional<Duration> request(bool unwanted);
   std::optional<Duration> follow(bool unwanted);
+  std::optional<Duration> ask_provider(bool unwanted);
+  void report_trouble(const std::string& trouble);
   void cancel_duplicate();
   void ask_to_stop();
   std::optional<Duration> end(Cause cause, const std::string& evidence, bool for_good = false,
@@ -46,6 +48,7 @@ class Runner {
   /// Set while a request may have reached the provider: until then, not finding it proves nothing.
   std::optional<SteadyTime> in_doubt_until_;
   bool accepted_ = false;
+  std::string trouble_;  // as the scheduler last heard it
   /// How many more polls look for the runner of an earlier request, which its provider was slow to list.
   int duplicate_searches_ = 0;
   std::optional<SteadyTime> unwanted_since_;

@@ -103,8 +103,12 @@ reports::BuildCosts load_costs(Database& database, AttemptKey key) {
     if (kind == "test") costs.tests.push_back(items.decoded("body", reports::test_from_json));
   }
   reports::merge_edges(costs.edges);
-  Rows build = database.query("SELECT * FROM builds WHERE job = ? AND attempt = ?", key.job, key.attempt);
+  Rows build = database.query(
+      "SELECT b.*, min(b.began_at + CAST(a.seconds * 1000 AS INTEGER), a.ended_at) AS watched_until FROM builds b "
+      "LEFT JOIN attempts a ON (a.job, a.number) = (b.job, b.attempt) WHERE b.job = ? AND b.attempt = ?",
+      key.job, key.attempt);
   if (build.next()) {
+    costs.watched_until = build.time("watched_until").value_or(wall_clock());
     costs.plan = {build.integer("planned_compiles"), build.integer("planned_cuda_compiles")};
     if (build.integer("items") > 0 && costs.edges.empty() && costs.tests.empty()) {
       costs.warnings.emplace_back("its records were removed; see `retention` in weftd.yml");

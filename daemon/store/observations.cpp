@@ -23,10 +23,8 @@ constexpr std::string_view kObservedAttempts = R"(
   LEFT JOIN builds b ON (b.job, b.attempt) = (a.job, a.number)
   WHERE j.run = ? AND a.ended_at IS NOT NULL AND a.code < ? ORDER BY a.started_at)";
 
-// A pool's own figures are what was paid for; a container may see all of its host.
 void add_pool_facts(const PoolConfig& pool, reports::Observation& one) {
-  if (pool.runner.cpus > 0) one.runner.cpus = pool.runner.cpus;
-  if (pool.runner.memory > 0) one.runner.memory = pool.runner.memory;
+  one.runner = runner_size(pool, one.runner);
   if (pool.cap) one.cap_seconds = to_seconds(*pool.cap);
 }
 
@@ -67,14 +65,23 @@ void read_observed(const Rows& row, reports::Observation& one) {
 
 }  // namespace
 
+Resources runner_size(const PoolConfig& pool, Resources machine) {
+  if (pool.runner.cpus > 0) machine.cpus = pool.runner.cpus;
+  if (pool.runner.memory > 0) machine.memory = pool.runner.memory;
+  return machine;
+}
+
 std::vector<reports::Observation> observe_run(Database& database, const Config& config, RunId run,
                                               const std::string& param) {
-  Rows facts = database.query("SELECT repository, name, commit_id, history_params, params FROM runs WHERE id = ?", run);
+  Rows facts = database.query(
+      "SELECT repository, name, commit_id, branch, pull_request, history_params, params FROM runs WHERE id = ?", run);
   if (!facts.next()) return {};
   const std::string repository = facts.text("repository");
   reports::Observation common{.run = run,
                               .spec = repository.empty() ? facts.text("name") : repository + " " + facts.text("name"),
                               .commit = facts.text("commit_id"),
+                              .branch = facts.text("branch"),
+                              .pull_request = facts.integer("pull_request"),
                               .params = facts.values("history_params")};
   const Values all_params = facts.values("params");
   if (const std::string* value = find_value(all_params, param); value && !find_value(common.params, param)) {

@@ -8,6 +8,9 @@
 
 namespace weft::daemon {
 
+/// A pool's own figures are what was paid for; a container may see all of its host.
+Resources runner_size(const PoolConfig& pool, Resources machine);
+
 /// The ended attempts of one run, newest first. `param` is kept even if history is not kept by it.
 std::vector<reports::Observation> observe_run(Database& database, const Config& config, RunId run,
                                               const std::string& param = "");

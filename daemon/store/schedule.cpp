@@ -146,6 +146,11 @@ void insert_run(Database& database, Run& run, const RunFacts& facts, Time now) {
                            dump_json(sets)));
 }
 
+matrix::Submission submission_of_run(Database& database, RunId id) {
+  Rows row = database.query("SELECT body FROM submissions WHERE run = ?", id);
+  return row.next() ? row.decoded("body", matrix::submission_from_json) : matrix::Submission();
+}
+
 std::optional<Run> load_run(Database& database, RunId id) {
   Rows row = database.query("SELECT runs.*, shared FROM runs JOIN submissions ON run = id WHERE id = ?", id);
   if (!row.next()) return std::nullopt;

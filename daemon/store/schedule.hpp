@@ -24,6 +24,9 @@ struct RunFacts {
 /// Gives the run and its jobs their ids.
 void insert_run(Database& database, Run& run, const RunFacts& facts, Time now);
 
+/// Of a run that weft scheduled.
+matrix::Submission submission_of_run(Database& database, RunId id);
+
 /// Nothing for a run that was only recorded.
 std::optional<Run> load_run(Database& database, RunId id);
 /// Gives the scheduler the runs that have not ended, or still hold a session.

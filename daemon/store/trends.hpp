@@ -4,6 +4,7 @@
 
 #include "daemon/base/ids.hpp"
 #include "daemon/store/history.hpp"
+#include "dashboards/reports/changes.hpp"
 
 /// A job's history, one series at a time. Only a series' newest attempts are read, so the time that these take does not
 /// grow with the history.
@@ -18,8 +19,9 @@ struct TrendFilter {
   std::string repository;
   std::string spec;
   std::string pool;
-  std::string text;  ///< a part of the task or of a matrix value, in any case
-  JobId job = 0;     ///< the series that this job's attempts belong to
+  std::string text;      ///< a part of the task or of a matrix value, in any case
+  JobId job = 0;         ///< the series that this job's attempts belong to
+  bool by_part = false;  ///< repository, spec and pool match any part too
 };
 
 /// The longest jobs come first, and those that have not run for 30 days last.
@@ -32,6 +34,9 @@ struct TrendPoint {
   RunId run = 0;
   std::string name;
   std::string commit;
+  std::string branch;
+  int64_t pull_request = 0;
+  Time commit_seen_at;  ///< when its commit was first built; without one, when its run began
   Time started_at;
   State state = State::passed;
   std::optional<Cause> cause;
@@ -45,5 +50,8 @@ struct TrendPoint {
 
 /// Oldest first.
 std::vector<TrendPoint> newest_points(Database& database, int64_t series, int64_t most);
+
+/// What changes are looked for in.
+std::vector<reports::Timing> newest_timings(Database& database, int64_t series);
 
 }  // namespace weft::daemon

@@ -86,7 +86,9 @@ Json capabilities_of(const std::vector<int>& gpus) {
   return texts;
 }
 
-Json gpu_rows(const cuda::Targets& now, const cuda::Targets& kept) {
+Json gpu_rows(const ArchModel& model, const cuda::ArchList& list) {
+  const cuda::Targets& now = model.built.targets;
+  const cuda::Targets& kept = list.targets;
   cuda::Targets either = now;
   either.insert(kept.begin(), kept.end());
   Json rows = Json::array();
@@ -94,7 +96,9 @@ Json gpu_rows(const cuda::Targets& now, const cuda::Targets& kept) {
     rows.push_back({{"capability", cuda::capability({gpu})},
                     {"names", gpu_names(gpu)},
                     {"now", to_string(cuda::coverage(now, gpu))},
-                    {"predicted", to_string(cuda::coverage(kept, gpu))}});
+                    {"predicted", to_string(cuda::coverage(kept, gpu))},
+                    {"older_ptx", cuda::has_only_older_ptx(kept, gpu)},
+                    {"traps", model.would_trap(list, gpu)}});
   }
   return rows;
 }
@@ -199,7 +203,7 @@ Json advise_arch(const ArchInput& input, const ArchQuestion& question) {
     const double cap = to_seconds(parse_duration(*question.fit));
     if (!model.measured) throw InputError("--fit needs times; build through `weft launch` with WEFT_PROFILE=arch");
     const TimeModel& whole = model.projected ? *model.projected : *model.measured;
-    const Fit found = fit_architectures(whole, built, cap, required);
+    const Fit found = fit_architectures(model, whole, {cap, required, question.trust_ptx});
     fit = fit_to_json(found, whole, cap);
     kept = found.list;
   }
@@ -214,12 +218,14 @@ Json advise_arch(const ArchInput& input, const ArchQuestion& question) {
   advice.update(predicted_times(model.measured, built, kept));
   advice["bytes"] = predicted_bytes(model, &Binary::bytes, kept.targets);
   advice["fatbin_bytes"] = predicted_bytes(model, &Binary::fatbin_bytes, kept.targets);
+  advice["sized_files"] = Json::array();
+  for (const auto& binary : model.binaries) advice["sized_files"].push_back(binary.name);
   advice["projected"] = model.projected ? predicted_times(model.projected, built, kept) : Json();
   advice["fixed_cpu_seconds"] = model.measured ? Json(rounded(model.measured->fixed_seconds)) : Json();
   std::set<cuda::Arch> architectures;
   for (const auto& target : built.targets) architectures.insert(target.arch);
   for (const auto& arch : architectures) advice["architectures"].push_back(architecture_row(model, arch, kept.targets));
-  advice["gpus"] = gpu_rows(built.targets, kept.targets);
+  advice["gpus"] = gpu_rows(model, kept);
   advice["gpus_lost"] = descriptions_of(gpus_left_at(Coverage::none, built.targets, kept.targets));
   advice["gpus_jit"] = descriptions_of(gpus_left_at(Coverage::jit, built.targets, kept.targets));
   advice["list"] = spellings(kept);
@@ -231,7 +237,7 @@ Json advise_arch(const ArchInput& input, const ArchQuestion& question) {
 Json describe_arch_list(const std::string& list, const std::optional<std::string>& toolkit) {
   const cuda::ArchList parsed = cuda::parse_arch_list(list, toolkit_of(toolkit));
   return {{"list", spellings(parsed)},
-          {"gpus", gpu_rows(parsed.targets, parsed.targets)},
+          {"gpus", gpu_rows({.built = parsed}, parsed)},
           {"warnings", cuda::unknown_arch_warnings(parsed.targets)}};
 }
 

@@ -13,6 +13,7 @@ struct ArchQuestion {
   std::optional<std::string> fit;
   std::optional<std::string> require;
   std::optional<std::string> toolkit;
+  bool trust_ptx = false;
 };
 
 /// "50%" or "0.5". Throws InputError.

@@ -122,37 +122,41 @@ std::vector<int> parse_required_gpus(std::string_view text, const cuda::Targets&
   return required;
 }
 
-Fit fit_architectures(const TimeModel& time, const cuda::ArchList& built, double cap_seconds,
-                      const std::vector<int>& required) {
-  if (time.wall_seconds(built) <= cap_seconds) return {built, true};
+Fit fit_architectures(const ArchModel& model, const TimeModel& time, const FitTerms& terms) {
+  const cuda::ArchList& built = model.built;
+  if (time.wall_seconds(built) <= terms.cap_seconds) return {built, true};
   const Units units = units_of(built.targets);
   if (units.size() > kMostArchitectures) {
     throw InputError(
         fmt::format("--fit chooses among at most {} architectures, and the build has {}; try lists with --keep",
                     kMostArchitectures, units.size()));
   }
-  const double budget = cap_seconds * kUsableShareOfCap;
+  const double budget = terms.cap_seconds * kUsableShareOfCap;
   const std::vector<int> gpus = gpus_served(built.targets);
   Fit fit{built, false, split_by_generation(time, built, budget)};
   fit.sessions = static_cast<int>(std::min(std::ceil(time.wall_seconds(built) / budget), 1e6));
-  std::optional<std::tuple<bool, int, int, double>> best;
+  std::optional<std::tuple<bool, int, int, int, double>> best;
   for (size_t subset = 1; subset < size_t{1} << units.size(); ++subset) {
     cuda::ArchList list{{}, built.made_from};
     for (size_t i = 0; i < units.size(); ++i) {
       if ((subset >> i & 1) != 0) list.targets.insert(units[i].begin(), units[i].end());
     }
     keep_some_ptx(list, built);
-    const auto worse = [&](int gpu) { return cuda::coverage(list.targets, gpu) < cuda::coverage(built.targets, gpu); };
-    if (std::ranges::any_of(required, worse)) continue;
+    const auto worse = [&](int gpu) { return model.serves_worse(list, gpu); };
+    if (std::ranges::any_of(terms.required, worse)) continue;
     const double seconds = time.wall_seconds(list);
     int working = 0;
     int native = 0;
     for (const int gpu : seconds <= budget ? gpus : std::vector<int>()) {
+      if (model.would_trap(list, gpu) || (!terms.trust_ptx && cuda::has_only_older_ptx(list.targets, gpu))) continue;
       const cuda::Coverage coverage = cuda::coverage(list.targets, gpu);
       working += coverage == cuda::Coverage::none ? 0 : 1;
       native += coverage == cuda::Coverage::native ? 1 : 0;
     }
-    const std::tuple score(seconds <= budget, working, native, -seconds);
+    // A GPU that finds no code says so at once, which is better than one that traps.
+    const auto traps = [&](int gpu) { return seconds <= budget && model.would_trap(list, gpu); };
+    const auto trapping = static_cast<int>(std::ranges::count_if(gpus, traps));
+    const std::tuple score(seconds <= budget, working, -trapping, native, -seconds);
     if (best && score <= *best) continue;
     best = score;
     fit.list = std::move(list);

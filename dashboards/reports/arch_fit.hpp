@@ -13,6 +13,12 @@ std::vector<int> gpus_served(const cuda::Targets& targets);
 /// Capabilities from a list of architectures or GPU names: "8.0,H100". Throws InputError for one that is not served.
 std::vector<int> parse_required_gpus(std::string_view text, const cuda::Targets& built);
 
+struct FitTerms {
+  double cap_seconds = 0;
+  std::vector<int> required;  ///< GPUs to serve as well as now
+  bool trust_ptx = false;     ///< PTX of an older generation counts as working, unless it has further traps
+};
+
 struct Fit {
   /// Of the lists that fit, the one that leaves most GPUs working, and then most of them native.
   /// Where none fits, the cheapest that has what is required.
@@ -24,8 +30,6 @@ struct Fit {
 };
 
 /// A changed list fits if it leaves a tenth of the cap free, since that is how far a prediction may be off.
-/// A required GPU is served as well as it is now.
-Fit fit_architectures(const TimeModel& time, const cuda::ArchList& built, double cap_seconds,
-                      const std::vector<int>& required);
+Fit fit_architectures(const ArchModel& model, const TimeModel& time, const FitTerms& terms);
 
 }  // namespace weft::reports

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "common/cuda/gpus.hpp"
 #include "common/text.hpp"
 
 namespace weft::reports {
@@ -138,6 +139,7 @@ void add_cubins_of_lto(ArchModel& model) {
 
 void add_profile(const ArchInput& input, const std::vector<Edge>& edges, ArchModel& model) {
   model.seen.files = static_cast<int64_t>(model.sources.size());
+  model.code = CodeDifferences(model.sources);
   model.measured = time_model(edges, 1, 1);
   judge_completeness(input, edges, model);
   if (input.job_seconds && model.seen.complete) {
@@ -194,6 +196,19 @@ cuda::TargetBytes ArchModel::device_bytes() const {
     for (const auto& [target, bytes] : binary.device_code) sum[target] += bytes;
   }
   return sum;
+}
+
+bool ArchModel::would_trap(const cuda::ArchList& kept, int gpu) const {
+  const auto now = cuda::code_run_by(built, gpu);
+  const auto then = cuda::code_run_by(kept, gpu);
+  return now && then && code.loss(*then, *now).shortfall.traps > 0;
+}
+
+bool ArchModel::serves_worse(const cuda::ArchList& kept, int gpu) const {
+  const cuda::Coverage now = cuda::coverage(built.targets, gpu);
+  const cuda::Coverage then = cuda::coverage(kept.targets, gpu);
+  if (then < now || would_trap(kept, gpu)) return true;
+  return then == cuda::Coverage::jit && cuda::code_run_by(kept, gpu) < cuda::code_run_by(built, gpu);
 }
 
 int64_t ArchModel::bytes_saved(const cuda::Targets& kept) const {

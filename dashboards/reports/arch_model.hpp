@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/cuda/device_code.hpp"
+#include "dashboards/reports/arch_code.hpp"
 #include "dashboards/reports/build_costs.hpp"
 
 namespace weft::reports {
@@ -54,11 +55,16 @@ struct ArchModel {
   std::optional<TimeModel> projected;  ///< for the whole build, where `measured` is of a part
   std::vector<Binary> binaries;
   std::vector<Edge> sources;  ///< the profiled compiles
+  CodeDifferences code;
   std::vector<std::string> warnings;
 
   /// What leaving out the rest would take from the binaries. PTX that is new to the build counts against it.
   int64_t bytes_saved(const cuda::Targets& kept) const;
   cuda::TargetBytes device_bytes() const;
+  /// Whether that list would give the GPU code with traps that its present code does not have.
+  bool would_trap(const cuda::ArchList& kept, int gpu) const;
+  /// Whether it would lose its cubin or all its code, get older PTX, or meet such traps.
+  bool serves_worse(const cuda::ArchList& kept, int gpu) const;
 };
 
 /// Throws InputError where there is neither a profile nor device code.

@@ -6,6 +6,7 @@
 
 #include "common/cuda/gpus.hpp"
 #include "common/text.hpp"
+#include "dashboards/reports/arch_fit.hpp"
 #include "dashboards/reports/statistics.hpp"
 
 namespace weft::reports {
@@ -13,8 +14,55 @@ namespace {
 
 using Warnings = std::vector<std::string>;
 
-std::string first_and_others(const std::vector<std::string>& names) {
-  return names.size() == 1 ? names[0] : fmt::format("{} and {}", names[0], counted(names.size() - 1, "other"));
+std::string describe_gpus(const std::vector<int>& gpus) {
+  std::vector<std::string> texts;
+  for (const int number : gpus) {
+    const cuda::Gpu* gpu = cuda::find_gpu(number);
+    texts.push_back(cuda::capability({number}) +
+                    (gpu == nullptr ? "" : fmt::format(" ({})", split(gpu->names, ',')[0])));
+  }
+  return join(texts, ", ");
+}
+
+void warn_of_older_ptx(const ArchModel& model, const cuda::ArchList& kept, Warnings& warnings) {
+  std::map<cuda::Arch, std::vector<int>> gpus_by_ptx;
+  for (const int gpu : gpus_served(model.built.targets)) {
+    if (cuda::has_only_older_ptx(kept.targets, gpu) && model.serves_worse(kept, gpu))
+      gpus_by_ptx[*cuda::code_run_by(kept, gpu)].push_back(gpu);
+  }
+  for (const auto& [arch, gpus] : gpus_by_ptx) {
+    warnings.push_back(
+        fmt::format("{} would have only the PTX of compute_{}, an older generation: it may load and then trap, or run "
+                    "without tensor cores; test it on such a GPU",
+                    describe_gpus(gpus), to_string(arch)));
+  }
+}
+
+void warn_of_poorer_code(const ArchModel& model, const cuda::ArchList& kept, Warnings& warnings) {
+  std::map<std::pair<cuda::Arch, cuda::Arch>, std::vector<int>> moves;
+  std::set<cuda::Arch> unmentioned;
+  for (const int gpu : gpus_served(kept.targets)) {
+    const cuda::Arch then = *cuda::code_run_by(kept, gpu);
+    moves[{then, cuda::code_run_by(model.built, gpu).value_or(then)}].push_back(gpu);
+    unmentioned.insert(then);
+  }
+  for (const auto& [move, gpus] : moves) {
+    const std::string difference = model.code.describe(move.first, move.second);
+    if (difference.empty()) continue;
+    const bool traps = model.would_trap(kept, gpus[0]);
+    warnings.push_back(fmt::format("{} would run code that may {}: {}", describe_gpus(gpus),
+                                   traps ? "crash" : "be slower", difference));
+    if (traps) unmentioned.erase(move.first);
+  }
+  if (!model.measured) return;
+  // Code that traps on its own GPUs is worth knowing of, though no change causes it.
+  for (const cuda::Arch arch : unmentioned) {
+    const auto& others = model.measured->front_ends;
+    const auto sounder = std::ranges::find_if(
+        others, [&](const cuda::FrontEnd& other) { return model.code.loss(arch, other.arch).shortfall.traps > 0; });
+    if (sounder != others.end())
+      warnings.push_back(model.code.describe(arch, sounder->arch) + "; its kernels may crash on any GPU");
+  }
 }
 
 // Kernels behind `#if __CUDA_ARCH__ >= 800` load on an older GPU and do nothing.
@@ -103,9 +151,11 @@ std::vector<std::string> arch_warnings(const ArchModel& model, const cuda::ArchL
                                        const std::vector<int>& required, std::optional<int> toolkit) {
   Warnings warnings = model.warnings;
   for (const int gpu : required) {
-    if (cuda::coverage(kept.targets, gpu) >= cuda::coverage(model.built.targets, gpu)) continue;
+    if (!model.serves_worse(kept, gpu)) continue;
     warnings.push_back(fmt::format("{} is required, and this list serves it worse than now", cuda::describe_gpu(gpu)));
   }
+  warn_of_poorer_code(model, kept, warnings);
+  warn_of_older_ptx(model, kept, warnings);
   for (auto& warning : cuda::unknown_arch_warnings(kept.targets)) warnings.push_back(std::move(warning));
   warn_of_kept_targets(model, kept, toolkit, warnings);
   warn_of_stranded_sources(model, kept.targets, warnings);

@@ -44,6 +44,12 @@ std::string cache_state(const std::vector<Edge>& edges) {
   return state + (first_cached_link && first_cached_link->cache == "warm" ? ", ThinLTO warm" : "");
 }
 
+// Only ninja sees a link that the build system starts with no launcher, as CMake before 4.1 does CUDA's.
+double link_seconds(const Edge& edge) {
+  if (edge.kind != EdgeKind::link) return 0;
+  return edge.compiles_and_links() ? edge.link_cpu_seconds.value_or(0) : edge.cpu_seconds.value_or(edge.seconds);
+}
+
 }  // namespace
 
 Json test_to_json(const TestTime& test) {
@@ -115,11 +121,14 @@ CostSummary summarise(const std::vector<Edge>& edges) {
   CostSummary summary{.busy_seconds = busy_seconds(edges), .cache = cache_state(edges)};
   std::map<std::string, int64_t> linked;
   int64_t most_memory = 0;
+  const bool has_cpu = std::ranges::any_of(edges, [](const Edge& edge) { return edge.cpu_seconds.has_value(); });
   for (const auto& edge : edges) {
-    summary.cpu_seconds += edge.cpu_seconds.value_or(0);
+    if (has_cpu) {
+      summary.cpu_seconds += edge.cpu_seconds.value_or(link_seconds(edge));
+      summary.link_cpu_seconds += link_seconds(edge);
+    }
     summary.lto |= edge.lto;
     summary.profiled |= !edge.front_ends.empty();
-    if (edge.kind == EdgeKind::link) summary.link_cpu_seconds += edge.cpu_seconds.value_or(0);
     if (edge.kind == EdgeKind::link && edge.bytes) linked[edge.path()] = *edge.bytes;
     if (edge.peak_memory_bytes) summary.memory_peaks.push_back(*edge.peak_memory_bytes);
     if (edge.peak_memory_bytes > most_memory) {

@@ -34,7 +34,7 @@ struct BuildCosts {
   std::vector<Artifact> artifacts;
   BuildPlan plan;
   std::vector<std::string> warnings;
-  std::optional<Time> watched_until;  ///< the attempt's end, or the present, on the clock of its edges
+  std::optional<Time> watched_until;  ///< the attempt's end, or the present
 };
 
 /// The lines of an edges.jsonl. Throws InputError with `name` and the line.

@@ -12,6 +12,7 @@ namespace weft::reports {
 namespace {
 
 constexpr size_t kMostLeftOutListed = 200;
+constexpr size_t kMostBreachesListed = 20;
 
 void add_once(std::vector<std::string>& list, const std::string& item) {
   if (std::ranges::count(list, item) == 0) list.push_back(item);
@@ -49,9 +50,9 @@ std::string default_group(const std::vector<Observation>& observations, const st
 }
 
 Json comparison_head(const Contrast& contrast, const std::string& group, const std::string& summary) {
-  return {{"spec", nullptr},         {"by", contrast.by},         {"a", contrast.a},
-          {"b", contrast.b},         {"group_by", group},         {"summary", summary},
-          {"groups", Json::array()}, {"left_out", Json::array()}, {"left_out_count", 0}};
+  return {{"spec", nullptr},     {"by", contrast.by},        {"a", contrast.a},         {"b", contrast.b},
+          {"group_by", group},   {"summary", summary},       {"groups", Json::array()}, {"left_out", Json::array()},
+          {"left_out_count", 0}, {"warnings", Json::array()}};
 }
 
 std::string nothing_to_pair(const Contrast& contrast) {
@@ -115,23 +116,35 @@ Json compare(const std::vector<Observation>& history, Contrast contrast, const s
   }
 
   Json result = comparison_head(contrast, group_by, "");
+  std::map<std::string, std::vector<Breach>> breaches;
+  for (const Breach& breach : pairing.breaches) {
+    // A group that is named by what differs, as a pool may be, holds both sides.
+    const std::string name = value_of(*breach.observation, group_by).value_or("all");
+    breaches[groups.contains(name) ? name : "all"].push_back(breach);
+    if (result["warnings"].size() < kMostBreachesListed)
+      result["warnings"].push_back(describe_breach(breach, contrast));
+  }
   result["spec"] = observations[0].spec;
   // However many groups there are, noise alone should give a verdict in any of them less than once in 25.
   const double confidence = 1 - std::min(0.01, 0.04 / static_cast<double>(std::max<size_t>(groups.size(), 1)));
   std::vector<std::string> sentences;
   for (const auto& [name, pairs] : groups) {
-    result["groups"].push_back(judge_group(name, pairs, contrast, confidence));
+    result["groups"].push_back(judge_group(name, pairs, breaches[name], contrast, confidence));
     sentences.push_back(fmt::format("{}: {}", name, result["groups"].back()["summary"].get<std::string>()));
   }
   if (groups.empty()) sentences.push_back(nothing_to_pair(contrast));
+  const auto caveat = [&](const std::string& text) {
+    sentences.push_back(text);
+    result["warnings"].push_back(text);
+  };
   for (size_t side = 0; side < 2; ++side) {
     const std::string& value = side == 0 ? contrast.a : contrast.b;
     if (contrast.by != "run" && std::ranges::count(values, value) == 0) {
-      sentences.push_back(fmt::format("No job has had {}={}; seen: {}.", contrast.by, value, join(values, ", ")));
+      caveat(fmt::format("No job has had {}={}; seen: {}.", contrast.by, value, join(values, ", ")));
     }
     if (pairing.capped[side] == 0) continue;
-    sentences.push_back(fmt::format("{} with {}={} ran out of time, which no ratio shows.",
-                                    counted(pairing.capped[side], "attempt"), contrast.by, value));
+    caveat(fmt::format("{} with {}={} ran out of time, which no ratio shows.", counted(pairing.capped[side], "attempt"),
+                       contrast.by, value));
   }
   result["summary"] = join(sentences, "\n");
   result["left_out_count"] = pairing.left_out.size();

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <set>
 
 #include "common/decimal.hpp"
@@ -17,10 +18,16 @@ Time first_moment(const std::vector<Edge>& edges) {
   return edges.empty() ? Time() : std::ranges::min_element(edges, {}, &Edge::started_at)->started_at;
 }
 
+std::string edge_state(const Edge& edge) {
+  if (!edge.finished) return "unfinished";
+  return edge.passed() ? "passed" : "failed";
+}
+
 Json edge_row(const Edge& edge, Time origin) {
   return {{"output", edge.output},
           {"source", edge.source},
           {"kind", to_string(edge.kind)},
+          {"state", edge_state(edge)},
           {"start_seconds", to_seconds(edge.started_at - origin)},
           {"seconds", edge.finished ? Json(rounded(edge.seconds)) : Json()},
           {"cpu_seconds", or_null(edge.cpu_seconds)},
@@ -83,24 +90,54 @@ std::string csv_line(const std::vector<Json>& values) {
   return join(cells, ",") + "\n";
 }
 
-std::string edge_state(const Edge& edge) {
-  if (!edge.finished) return "unfinished";
-  return edge.passed() ? "passed" : "failed";
+// An edge that never ended ran until the build was last watched, or until a later leg began the same output.
+class Durations {
+ public:
+  explicit Durations(const BuildCosts& costs) {
+    const Time end = std::max(last_moment(costs.edges), costs.watched_until.value_or(Time()));
+    std::map<std::string, Time> next_start;
+    for (auto edge = costs.edges.rbegin(); edge != costs.edges.rend(); ++edge) {
+      Time& until = next_start.try_emplace(edge->path(), end).first->second;
+      if (!edge->finished) unfinished_[&*edge] = to_seconds(until - edge->started_at);
+      until = edge->started_at;
+    }
+  }
+
+  double operator()(const Edge& edge) const { return edge.finished ? edge.seconds : unfinished_.at(&edge); }
+
+ private:
+  std::map<const Edge*, double> unfinished_;
+};
+
+std::vector<std::string> cost_warnings(const BuildCosts& costs) {
+  std::vector<std::string> warnings = costs.warnings;
+  const auto unsplit = std::ranges::count_if(costs.edges, [](const Edge& edge) {
+    return edge.passed() && edge.compiles_and_links() && !edge.link_cpu_seconds;
+  });
+  if (unsplit > 0) {
+    warnings.push_back(fmt::format("{} compiled and linked in one; none of that time is counted as linking",
+                                   counted(unsplit, "command")));
+  }
+  return warnings;
 }
 
 }  // namespace
 
 Json cost_report(const BuildCosts& costs, size_t limit) {
   const CostSummary summary = summarise(costs.edges);
-  const auto row = [origin = first_moment(costs.edges)](const Edge& edge) { return edge_row(edge, origin); };
+  const Durations durations(costs);
+  const auto row = [&, origin = first_moment(costs.edges)](const Edge& edge) {
+    Json view = edge_row(edge, origin);
+    view["seconds"] = rounded(durations(edge));
+    return view;
+  };
   const auto artifact_row = [](const Artifact& artifact) {
     return Json{{"path", artifact.path}, {"size", artifact.size}};
   };
   return {
       {"profiled", summary.profiled},
       {"totals", cost_totals(costs, summary)},
-      {"slowest", largest_rows(
-                      costs.edges, limit, [](const Edge& edge) { return edge.finished ? edge.seconds : -1; }, row)},
+      {"slowest", largest_rows(costs.edges, limit, durations, row)},
       {"hungriest", largest_rows(
                         costs.edges, limit, [](const Edge& edge) { return edge.peak_memory_bytes.value_or(-1); }, row)},
       {"unfinished", largest_rows(
@@ -108,7 +145,7 @@ Json cost_report(const BuildCosts& costs, size_t limit) {
       {"miss_reasons", group_misses(costs.edges, limit)},
       {"tests", largest_rows(costs.tests, limit, &TestTime::seconds, test_to_json)},
       {"artifacts", largest_rows(costs.artifacts, limit, &Artifact::size, artifact_row)},
-      {"warnings", costs.warnings}};
+      {"warnings", cost_warnings(costs)}};
 }
 
 std::string costs_csv(const BuildCosts& costs) {

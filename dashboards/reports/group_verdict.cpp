@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "common/decimal.hpp"
 #include "dashboards/reports/statistics.hpp"
@@ -132,10 +133,13 @@ std::string verdict_of(const std::optional<Interval>& ratio) {
   return ratio->high < 1 ? "faster" : "unsettled";
 }
 
+std::string side_name(const Contrast& contrast, size_t side) {
+  return contrast.by + (contrast.by == "run" ? " " : "=") + (side == 0 ? contrast.a : contrast.b);
+}
+
 std::string verdict_sentence(const Contrast& contrast, const LogRatio& estimate, const std::optional<Interval>& ratio) {
-  const auto side = [&](const std::string& value) { return contrast.by + (contrast.by == "run" ? " " : "=") + value; };
-  const std::string head =
-      fmt::format("{} took {:.2f}x the time of {}", side(contrast.b), std::exp(estimate.value), side(contrast.a));
+  const std::string head = fmt::format("{} took {:.2f}x the time of {}", side_name(contrast, 1),
+                                       std::exp(estimate.value), side_name(contrast, 0));
   if (!ratio) return head + ", but so few samples cannot settle the question.";
   const std::string verdict = verdict_of(ratio);
   return fmt::format("{} ({:.2f} to {:.2f}): {}{}.", head, ratio->low, ratio->high,
@@ -166,9 +170,41 @@ Json sample_counts(const Pairs& pairs) {
   return {{"a", counts[0]}, {"b", counts[1]}};
 }
 
+Json run_counts(const Pairs& pairs) {
+  std::array<std::set<int64_t>, 2> runs;
+  for (const Pair* pair : pairs) {
+    for (size_t side = 0; side < 2; ++side) {
+      for (const Observation* one : pair->sides[side]) runs[side].insert(one->run);
+    }
+  }
+  return {{"a", runs[0].size()}, {"b", runs[1].size()}};
+}
+
+void add_breaches(Json& group, const std::vector<Breach>& breaches, const Contrast& contrast) {
+  Json over_cap = {{"a", Json::array()}, {"b", Json::array()}};
+  for (const auto& [one, side] : breaches) {
+    over_cap[side == 0 ? "a" : "b"].push_back(one->name);
+    group["headroom"][side == 0 ? "a" : "b"] = 0;
+  }
+  group["over_cap"] = over_cap;
+  if (breaches.empty()) return;
+  group["verdict"] = "unsettled";
+  if (over_cap["a"].empty()) group["verdict"] = "slower";
+  if (over_cap["b"].empty()) group["verdict"] = "faster";
+  group["summary"] =
+      fmt::format("{}. The jobs that finished both ways took {:.2f}x the time with {}.",
+                  describe_breach(breaches[0], contrast), group["ratio"].get<double>(), side_name(contrast, 1));
+}
+
 }  // namespace
 
-Json judge_group(const std::string& name, const Pairs& pairs, const Contrast& contrast, double confidence) {
+std::string describe_breach(const Breach& breach, const Contrast& contrast) {
+  return fmt::format("{} ran out of time with {}, and not with {}", breach.observation->name,
+                     side_name(contrast, breach.side), side_name(contrast, 1 - breach.side));
+}
+
+Json judge_group(const std::string& name, const Pairs& pairs, const std::vector<Breach>& breaches,
+                 const Contrast& contrast, double confidence) {
   const LogRatio estimate = estimate_log_ratio(pairs, confidence);
   std::optional<Interval> ratio;
   // Two samples a side can give bounds too wide for a double.
@@ -188,21 +224,24 @@ Json judge_group(const std::string& name, const Pairs& pairs, const Contrast& co
                     {"seconds", typical({pair}, seconds_measure)},
                     {"bytes", typical({pair}, bytes_measure)}});
   }
-  return {{"name", name},
-          {"verdict", verdict_of(ratio)},
-          {"summary", verdict_sentence(contrast, estimate, ratio)},
-          {"ratio", rounded(std::exp(estimate.value))},
-          {"interval", ratio ? Json{{"low", rounded(ratio->low)}, {"high", rounded(ratio->high)}} : Json()},
-          {"confidence", confidence},
-          {"pairs", pairs.size()},
-          {"samples", sample_counts(pairs)},
-          {"seconds", typical(pairs, seconds_measure)},
-          {"cpu_seconds", typical(pairs, cpu_measure)},
-          {"link_share", typical(pairs, link_share_measure)},
-          {"bytes", typical(pairs, bytes_measure)},
-          {"headroom", {{"a", headroom(pairs, 0)}, {"b", headroom(pairs, 1)}}},
-          {"cap_seconds", or_null(pairs[0]->sides[1][0]->cap_seconds)},
-          {"jobs", jobs}};
+  Json group = {{"name", name},
+                {"verdict", verdict_of(ratio)},
+                {"summary", verdict_sentence(contrast, estimate, ratio)},
+                {"ratio", rounded(std::exp(estimate.value))},
+                {"interval", ratio ? Json{{"low", rounded(ratio->low)}, {"high", rounded(ratio->high)}} : Json()},
+                {"confidence", confidence},
+                {"pairs", pairs.size()},
+                {"samples", sample_counts(pairs)},
+                {"runs", run_counts(pairs)},
+                {"seconds", typical(pairs, seconds_measure)},
+                {"cpu_seconds", typical(pairs, cpu_measure)},
+                {"link_share", typical(pairs, link_share_measure)},
+                {"bytes", typical(pairs, bytes_measure)},
+                {"headroom", {{"a", headroom(pairs, 0)}, {"b", headroom(pairs, 1)}}},
+                {"cap_seconds", or_null(pairs[0]->sides[1][0]->cap_seconds)},
+                {"jobs", jobs}};
+  add_breaches(group, breaches, contrast);
+  return group;
 }
 
 }  // namespace weft::reports

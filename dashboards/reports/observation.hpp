@@ -26,6 +26,8 @@ struct Observation {
   std::string task;
   std::string pool;
   std::string commit;
+  std::string branch;
+  int64_t pull_request = 0;
   Values matrix;
   Values params;  ///< those that history is kept by
 

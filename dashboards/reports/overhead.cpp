@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "common/decimal.hpp"
 #include "common/text.hpp"
@@ -14,9 +15,6 @@ namespace weft::reports {
 namespace {
 
 constexpr double kPlannedShareOfCap = 0.9;
-constexpr double kShortestSetupListed = 0.25;
-
-using ByPool = std::map<std::string, std::vector<const Observation*>>;
 
 bool sounds_like_setup(const std::string& step) {
   static const RE2 words(
@@ -25,14 +23,12 @@ bool sounds_like_setup(const std::string& step) {
   return RE2::PartialMatch(step, words);
 }
 
-// What came before the job's own work, by what it was. A last step is the work, whatever its name.
+// What came before the job's own work, by what it was.
 std::vector<StepTime> preparations(const Observation& one) {
   std::vector<StepTime> parts;
   if (one.boot_seconds > 0) parts.push_back({"starting the runner", one.boot_seconds});
   if (one.setup_seconds > 0) parts.push_back({"setup", one.setup_seconds});
-  for (size_t i = 0; i + 1 < one.steps.size() && sounds_like_setup(one.steps[i].name); ++i) {
-    parts.push_back({"step " + quote(one.steps[i].name), one.steps[i].seconds});
-  }
+  for (const StepTime& step : preparing_steps(one)) parts.push_back({"step " + quote(step.name), step.seconds});
   return parts;
 }
 
@@ -57,41 +53,30 @@ size_t fewest_sessions(const std::vector<const Observation*>& jobs) {
   return room.size();
 }
 
-std::string setup_advice(const std::string& what, size_t sessions, double saved) {
-  if (saved <= 0) return "The cap allows no fewer sessions.";
-  return fmt::format("{} jobs one `share`: {} would save {} of runner time, though the run may end later.",
-                     what.starts_with("step") ? "Move it into `setup` and give these" : "Give these",
-                     counted(sessions, "session"), format_duration(from_seconds(saved)));
-}
-
-Json setup_rows(const ByPool& pools) {
-  std::vector<Json> rows;
-  for (const auto& [pool, jobs] : pools) {
-    std::map<std::string, std::vector<double>> repeats;
-    for (const Observation* one : jobs) {
-      for (const auto& part : preparations(*one)) repeats[part.name].push_back(part.seconds);
-    }
-    const size_t fewest = fewest_sessions(jobs);
-    for (const auto& [what, seconds] : repeats) {
-      if (seconds.size() < 2 || median(seconds) < kShortestSetupListed) continue;
-      const size_t shared = std::min(fewest, seconds.size());
-      const double saved = mean(seconds) * static_cast<double>(seconds.size() - shared);
-      rows.push_back({{"pool", pool},
-                      {"what", what},
-                      {"jobs", jobs.size()},
-                      {"sessions", seconds.size()},
-                      {"shared_sessions", shared},
-                      {"seconds_each", rounded(median(seconds))},
-                      {"total_seconds", rounded(mean(seconds) * static_cast<double>(seconds.size()))},
-                      {"saved_seconds", rounded(saved)},
-                      {"advice", setup_advice(what, shared, saved)}});
-    }
+Json setup_rows(std::vector<RepeatedSetup> setup) {
+  std::ranges::sort(setup, std::greater(),
+                    [](const RepeatedSetup& one) { return std::tie(one.saved_seconds, one.jobs); });
+  Json rows = Json::array();
+  for (const RepeatedSetup& one : setup) {
+    rows.push_back({{"pool", one.pool},
+                    {"what", one.what},
+                    {"jobs", one.jobs.size()},
+                    {"job_names", one.jobs},
+                    {"tasks", one.tasks},
+                    {"share", one.share.empty() ? Json() : Json(one.share)},
+                    {"sessions", one.sessions},
+                    {"shared_sessions", one.shared_sessions},
+                    {"seconds_each", rounded(one.seconds_each)},
+                    {"total_seconds", rounded(one.seconds_each * static_cast<double>(one.sessions))},
+                    {"saved_seconds", rounded(one.saved_seconds)},
+                    {"advice", one.advice}});
   }
-  std::ranges::sort(rows, std::greater(), [](const Json& row) { return row["total_seconds"].get<double>(); });
   return rows;
 }
 
-Json queue_rows(const ByPool& pools) {
+Json queue_rows(const std::vector<Observation>& run) {
+  std::map<std::string, std::vector<const Observation*>> pools;
+  for (const auto& one : run) pools[one.pool].push_back(&one);
   Json rows = Json::array();
   for (const auto& [pool, jobs] : pools) {
     std::vector<double> waits;
@@ -104,43 +89,112 @@ Json queue_rows(const ByPool& pools) {
   return rows;
 }
 
-Json slowdown_rows(const std::vector<Observation>& history) {
-  std::map<std::string, std::vector<const Observation*>> series;
-  for (auto one = history.rbegin(); one != history.rend(); ++one) {
-    if (!one->is_clean()) continue;
-    const Json key = {one->spec, one->name, one->pool, values_to_json(one->params),
-                      one->costs ? one->costs->cache : "cold"};
-    series[dump_json(key)].push_back(&*one);
-  }
+Json slowdown_rows(const std::vector<ChangesOfJob>& jobs) {
   std::vector<Json> rows;
-  for (const auto& [key, attempts] : series) {
-    std::vector<double> seconds;
-    for (const Observation* one : attempts) seconds.push_back(one->seconds);
-    const auto shifts = find_shifts(seconds);
-    for (const Shift& shift : shifts) {
-      const bool undone = shifts.back().after < (shift.before + shift.after) / 2;
-      if (shift.after <= shift.before || undone) continue;
-      const Observation& first = *attempts[shift.index];
-      rows.push_back({{"name", first.name},
-                      {"pool", first.pool},
-                      {"run", first.run},
-                      {"commit", first.commit},
-                      {"previous_commit", attempts[shift.index - 1]->commit},
-                      {"before_seconds", rounded(shift.before)},
-                      {"after_seconds", rounded(shift.after)},
-                      {"ratio", rounded(shift.after / shift.before)}});
+  for (const ChangesOfJob& job : jobs) {
+    for (const Change& change : job.changes.all()) {
+      if (change.after_seconds <= change.before_seconds || change.undone) continue;
+      rows.push_back({{"name", job.name},
+                      {"pool", job.pool},
+                      {"branch", change.line.empty() ? Json() : Json(change.line)},
+                      {"run", change.first.run},
+                      {"commit", change.first.commit},
+                      {"previous_commit", change.previous_commit},
+                      {"before_seconds", rounded(change.before_seconds)},
+                      {"after_seconds", rounded(change.after_seconds)},
+                      {"ratio", rounded(change.after_seconds / change.before_seconds)}});
     }
   }
   std::ranges::sort(rows, std::greater(), [](const Json& row) { return row["ratio"].get<double>(); });
   return rows;
 }
 
+std::vector<ChangesOfJob> changes_in(const std::vector<Observation>& history) {
+  struct Series {
+    const Observation* newest = nullptr;
+    std::vector<Timing> timings;
+  };
+  std::map<std::string, Series> series;
+  std::map<std::string, int64_t> first_seen;
+  int64_t place = 0;
+  for (auto one = history.rbegin(); one != history.rend(); ++one, ++place) {
+    const int64_t order = one->commit.empty() ? place : first_seen.try_emplace(one->commit, place).first->second;
+    if (!one->is_clean()) continue;
+    const Json key = {one->spec, one->name, one->pool, values_to_json(one->params),
+                      one->costs ? one->costs->cache : "cold"};
+    auto& [newest, timings] = series[dump_json(key)];
+    newest = &*one;
+    if (timings.size() == kTimingsSearched) timings.erase(timings.begin());
+    timings.push_back(
+        {one->run, one->job, one->attempt, one->commit, one->branch, one->pull_request, order, one->seconds});
+  }
+  std::vector<ChangesOfJob> jobs;
+  jobs.reserve(series.size());
+  for (const auto& [key, job] : series) jobs.push_back({job.newest->name, job.newest->pool, JobChanges(job.timings)});
+  return jobs;
+}
+
 }  // namespace
 
+std::vector<StepTime> preparing_steps(const Observation& one) {
+  std::vector<StepTime> steps;
+  for (size_t i = 0; i + 1 < one.steps.size() && sounds_like_setup(one.steps[i].name); ++i)
+    steps.push_back(one.steps[i]);
+  return steps;
+}
+
+std::vector<Observation> last_attempts(const std::vector<Observation>& run) {
+  std::map<std::string, int> last;
+  for (const auto& one : run) last[one.name] = std::max(last[one.name], one.attempt);
+  std::vector<Observation> kept = run;
+  std::erase_if(kept, [&](const Observation& one) { return one.attempt < last.at(one.name); });
+  return kept;
+}
+
+// Only the jobs of one task are known to prepare in the same way.
+std::vector<RepeatedSetup> estimate_repeated_setup(const std::vector<Observation>& run) {
+  struct Repeats {
+    std::vector<const Observation*> jobs;
+    std::vector<double> seconds;
+  };
+  const std::vector<Observation> attempts = last_attempts(run);
+  std::map<std::tuple<std::string, std::string, std::string>, Repeats> parts;
+  for (const auto& one : attempts) {
+    for (const StepTime& part : preparations(one)) {
+      Repeats& repeats = parts[{one.pool, one.task, part.name}];
+      repeats.jobs.push_back(&one);
+      repeats.seconds.push_back(part.seconds);
+    }
+  }
+  std::vector<RepeatedSetup> found;
+  for (const auto& [key, repeats] : parts) {
+    const auto& [pool, task, what] = key;
+    const size_t fewest = fewest_sessions(repeats.jobs);
+    if (fewest >= repeats.jobs.size() || median(repeats.seconds) < kShortestSetupListed) continue;
+    RepeatedSetup& setup =
+        found.emplace_back(RepeatedSetup{pool, what, {}, repeats.jobs.size(), fewest, mean(repeats.seconds)});
+    for (const Observation* one : repeats.jobs) setup.jobs.push_back(one->name);
+    setup.saved_seconds = setup.seconds_each * static_cast<double>(setup.sessions - fewest);
+    setup.advice = fmt::format("As a task with {}one `share`, {} would take {}, and save about {} of runner time.",
+                               what.starts_with("step") ? "this in its `setup` and " : "", quote(task),
+                               counted(fewest, "session"), format_duration(from_seconds(setup.saved_seconds)));
+  }
+  return found;
+}
+
+Json overhead_report(const std::vector<Observation>& run, std::vector<RepeatedSetup> setup,
+                     const std::vector<ChangesOfJob>& jobs) {
+  Json warnings = Json::array();
+  if (!setup.empty() && setup[0].share.empty())
+    warnings.push_back("this run has no spec to plan again, so its savings are estimates");
+  return {{"setup", setup_rows(std::move(setup))},
+          {"queue", queue_rows(last_attempts(run))},
+          {"slowdowns", slowdown_rows(jobs)},
+          {"warnings", warnings}};
+}
+
 Json advise_overhead(const std::vector<Observation>& run, const std::vector<Observation>& history) {
-  ByPool pools;
-  for (const auto& one : run) pools[one.pool].push_back(&one);
-  return {{"setup", setup_rows(pools)}, {"queue", queue_rows(pools)}, {"slowdowns", slowdown_rows(history)}};
+  return overhead_report(run, estimate_repeated_setup(run), changes_in(history));
 }
 
 }  // namespace weft::reports

@@ -73,6 +73,19 @@ std::string why_not_clean(const Observation& one) {
   return one.seconds > 0 ? "" : "it has no duration";
 }
 
+bool ran_out_of_time(const Observation* one) {
+  return one->cause == Cause::session_cap || one->cause == Cause::timeout;
+}
+
+void note_breach(const Pair& pair, std::vector<Breach>& breaches) {
+  for (size_t side = 0; side < 2; ++side) {
+    const bool other_passes =
+        pair.capped[1 - side] == 0 && std::ranges::any_of(pair.sides[1 - side], &Observation::is_clean);
+    if (other_passes && pair.capped[side] > 0 && 2 * std::ptrdiff_t{pair.capped[side]} >= std::ssize(pair.sides[side]))
+      breaches.push_back({*std::ranges::find_if(pair.sides[side], ran_out_of_time), side});
+  }
+}
+
 std::string cache_of(const Observation& one) { return one.costs ? one.costs->cache : "cold"; }
 
 void keep_one_cache_state(Sides& sides, std::vector<LeftOut>& left_out) {
@@ -148,12 +161,13 @@ Pairing pair_like_jobs(const std::vector<Observation>& observations, const Contr
       Pair& pair = pairs[likeness.key(*one)];
       if (pair.sides[side].size() == kNewestKept) continue;
       pair.sides[side].push_back(one);
-      const int capped = one->cause == Cause::session_cap || one->cause == Cause::timeout ? 1 : 0;
+      const int capped = ran_out_of_time(one) ? 1 : 0;
       pair.capped[side] += capped;
       pairing.capped[side] += capped;
     }
   }
   for (auto& [key, pair] : pairs) {
+    note_breach(pair, pairing.breaches);
     for (auto& sample : pair.sides) leave_out(sample, pairing.left_out, why_not_clean);
     keep_one_cache_state(pair.sides, pairing.left_out);
     prefer_common_commits(pair.sides, pairing.left_out);

@@ -31,9 +31,16 @@ struct LeftOut {
   std::string reason;
 };
 
+/// A job that never ran out of time on one side, and on the other did so at least every second time.
+struct Breach {
+  const Observation* observation = nullptr;  ///< its newest attempt that ran out of time
+  size_t side = 0;
+};
+
 struct Pairing {
   std::vector<Pair> pairs;  ///< each has a sample on both sides
   std::vector<LeftOut> left_out;
+  std::vector<Breach> breaches;
   std::array<int, 2> capped{};  ///< also of jobs that have no pair
 };
 

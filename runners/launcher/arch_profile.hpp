@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <vector>
 
 #include "common/cuda/nvcc_time.hpp"
@@ -21,8 +23,12 @@ class ArchProfile {
   /// Call it often while nvcc runs.
   void watch(int process) noexcept;
 
+  struct Parts {
+    std::vector<cuda::FrontEnd> front_ends;
+    std::optional<double> link_seconds;  ///< where the command went on to link
+  };
   /// Where the children could not be watched, shares of wall time stand in.
-  std::vector<cuda::FrontEnd> finish(double cpu_seconds) const;
+  Parts finish(double cpu_seconds) const;
 
  private:
   struct Mark {
@@ -31,10 +37,13 @@ class ArchProfile {
   };
 
   std::vector<cuda::TimeRow> whole_rows() const;
+  void read_ptx(const cuda::TimeRow& row);
 
   ScratchFile file_;
   uintmax_t size_seen_ = 0;
   std::vector<Mark> marks_;
+  size_t rows_seen_ = 0;
+  std::map<cuda::Arch, cuda::Instructions> instructions_;
 };
 
 }  // namespace weft::launcher

@@ -44,7 +44,9 @@ Recorder::Recorder(const fs::path& folder, const CommandLine& line, bool by_arch
   if (profiles && times_itself(line))
     warn(quote(line.source) +
          " is not profiled, since its command has its own --time; remove that, or give its file to --costs");
-  if (profiles && !times_itself(line)) {
+  // No cache stores a command that also links, so timing its parts costs nothing.
+  const bool has_parts = line.driver == Driver::nvcc && edge_.compiles_and_links();
+  if ((profiles || has_parts) && !times_itself(line)) {
     // NVCC_APPEND_FLAGS has no quoting, and the folder's path may have spaces.
     const bool through_variable = std::ranges::any_of(line.programs, is_kokkos_wrapper);
     profile_.emplace((through_variable ? fs::temp_directory_path() : folder_) / (edge_.id + ".time"));
@@ -93,10 +95,14 @@ void Recorder::finish(const Usage& usage) {
 }
 
 void Recorder::measure_output() {
-  if (profile_) edge_.front_ends = profile_->finish(*edge_.cpu_seconds);
+  if (profile_) {
+    ArchProfile::Parts parts = profile_->finish(*edge_.cpu_seconds);
+    if (by_arch_) edge_.front_ends = std::move(parts.front_ends);
+    edge_.link_cpu_seconds = parts.link_seconds;
+  }
   if (!fs::is_regular_file(edge_.output)) return;
   edge_.bytes = static_cast<int64_t>(fs::file_size(edge_.output));
-  if (!profile_ && !(by_arch_ && edge_.kind == EdgeKind::link)) return;
+  if (!by_arch_ || (!profile_ && edge_.kind != EdgeKind::link)) return;
   cuda::BinaryFile file(edge_.output);
   const cuda::DeviceCode code = cuda::read_device_code(file);
   edge_.device_code = code.total();

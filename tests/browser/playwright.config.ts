@@ -1,5 +1,5 @@
 import { defineConfig } from "@playwright/test";
-import { launchOptions } from "./support/chromium";
+import { launchOptions, onPath } from "./support/chromium";
 
 export default defineConfig({
   outputDir: "../../build/browser-tests",
@@ -9,5 +9,18 @@ export default defineConfig({
   // Generous, for a loaded machine: nothing here waits without a condition.
   timeout: 180_000,
   expect: { timeout: 45_000 },
-  use: { launchOptions, viewport: { width: 1280, height: 860 }, screenshot: "only-on-failure" },
+  use: { viewport: { width: 1280, height: 860 }, screenshot: "only-on-failure" },
+  projects: [
+    { name: "chromium", use: { launchOptions } },
+    {
+      name: "firefox",
+      grep: /@firefox/,
+      // This channel drives a stock Firefox, over WebDriver BiDi.
+      use: {
+        browserName: "firefox",
+        channel: "moz-firefox",
+        launchOptions: { executablePath: onPath("firefox-esr") ?? onPath("firefox") },
+      },
+    },
+  ],
 });

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import socket
 import stat
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -86,3 +87,18 @@ def test_an_empty_url_starts_no_daemon(user):
     user.env["WEFT_URL"] = ""
     assert b"set but empty" in user.weft("run", code=3).stderr
     assert not user.home.exists()
+
+
+def test_it_comes_back_at_its_address_unless_that_is_taken_or_another_is_set(user):
+    def restarted():
+        user.weft("shutdown")
+        user.weft("status")
+        return (user.home / "url").read_text().strip()
+
+    first = restarted()
+    assert restarted() == first
+    user.weft("shutdown")
+    with socket.create_server(("127.0.0.1", int(first.rpartition(":")[2]))):
+        assert restarted() != first
+    (user.home / "weftd.yml").write_text(f"listen: {first.removeprefix('http://')}")
+    assert restarted() == first

@@ -34,6 +34,17 @@ def test_a_slowdown_is_found_at_its_commit_and_sets_the_present_level(long_histo
     assert trend["bytes"] == points[-1]["bytes"] > 40_000_000
 
 
+def test_every_view_has_the_same_changes(start_daemon):
+    daemon = start_daemon()
+    daemon.stop()
+    write_history(daemon.data, 20_000, slow_runs=70)
+    listed = only_series(daemon.start(), "name=SPEC-0&by_part=1&q=build-p1-v0")
+    (shift,) = listed["shifts"]
+    assert daemon.get(f"/trends/{listed['id']}?limit=5")["shifts"] == [shift]
+    slowdowns = daemon.json("advise", "overhead", "--name", "spec-0")["slowdowns"]
+    assert [row["commit"] for row in slowdowns if row["name"] == listed["name"]] == [shift["commit"]]
+
+
 def test_pages_hold_every_series_once_the_longest_first(long_history):
     listed, query = [], ""
     while True:

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "common/text.hpp"
 #include "daemon/api/downloads.hpp"
 #include "daemon/api/views/members.hpp"
+#include "daemon/runs/savings.hpp"
 #include "daemon/services.hpp"
 #include "daemon/store/builds.hpp"
 #include "daemon/store/observations.hpp"
@@ -25,11 +25,6 @@ RunScope report_scope(const Call& call) {
 
 reports::Contrast asked_contrast(const Call& call, std::string_view key) {
   return {call.query(key).value_or(""), call.query("a").value_or(""), call.query("b").value_or("")};
-}
-
-RunScope scope_of_run(Database& database, RunId id) {
-  const RunRecord run = require_run(database, id);
-  return {run.repository, run.name};
 }
 
 int64_t run_to_advise_on(Database& database, const Call& call) {
@@ -88,7 +83,7 @@ Response get_profiles(Services& services, const Call& call) {
 }
 
 Response get_arch_advice(Services& services, const Call& call) {
-  call.allow_queries({"repository", "name", "job", "keep", "fit", "require", "cuda", "seen"});
+  call.allow_queries({"repository", "name", "job", "keep", "fit", "require", "trust_ptx", "cuda", "seen"});
   const auto database = services.store.read();
   JobId job = call.query_integer("job", 0, 1, INT64_MAX);
   if (job == 0) {
@@ -105,8 +100,8 @@ Response get_arch_advice(Services& services, const Call& call) {
   if (const auto seen = call.query("seen")) input.seen_fraction = reports::parse_seen_fraction(*seen);
   Json advice = {
       {"job", {{"id", job}, {"run", profile->run}, {"name", profile->name}, {"attempt", profile->key.attempt}}}};
-  advice.update(
-      reports::advise_arch(input, {call.query("keep"), call.query("fit"), call.query("require"), call.query("cuda")}));
+  advice.update(reports::advise_arch(input, {call.query("keep"), call.query("fit"), call.query("require"),
+                                             call.query("cuda"), call.query_integer("trust_ptx", 0, 0, 1) == 1}));
   return json_response(advice);
 }
 
@@ -143,9 +138,7 @@ Response get_parallel_advice(Services& services, const Call& call) {
   call.allow_queries({"repository", "name", "run"});
   const auto database = services.store.read();
   const int64_t run = run_to_advise_on(*database, call);
-  std::vector<reports::Observation> attempts = observe_run(*database, services.config, run);
-  std::set<int64_t> jobs;
-  std::erase_if(attempts, [&](const reports::Observation& one) { return !jobs.insert(one.job).second; });
+  const auto attempts = reports::last_attempts(observe_run(*database, services.config, run));
   return with_run(run, reports::advise_parallel(attempts));
 }
 
@@ -154,9 +147,7 @@ Response get_overhead_advice(Services& services, const Call& call) {
   const auto database = services.store.read();
   const int64_t run = run_to_advise_on(*database, call);
   if (run == 0) return with_run(run, reports::advise_overhead({}, {}));
-  return with_run(run,
-                  reports::advise_overhead(observe_run(*database, services.config, run),
-                                           observe_history(*database, services.config, scope_of_run(*database, run))));
+  return with_run(run, advise_savings(*database, services.config, require_run(*database, run)));
 }
 
 }  // namespace

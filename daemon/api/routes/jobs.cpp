@@ -2,9 +2,18 @@
 #include "daemon/api/views/members.hpp"
 #include "daemon/api/views/runs.hpp"
 #include "daemon/services.hpp"
+#include "daemon/store/observations.hpp"
 
 namespace weft::daemon {
 namespace {
+
+Json sized_attempt_view(const Config& config, const AttemptRecord& attempt) {
+  Resources size = attempt.runner ? attempt.runner->resources : Resources();
+  if (const PoolConfig* pool = config.find_pool(attempt.pool)) size = runner_size(*pool, size);
+  Json view = attempt_view(attempt);
+  view["runner_size"] = {{"cpus", unless_zero(size.cpus)}, {"memory_bytes", unless_zero(size.memory)}};
+  return view;
+}
 
 Response job_response(Services& services, Call& call, JobId id) {
   const auto database = services.store.read();
@@ -12,7 +21,8 @@ Response job_response(Services& services, Call& call, JobId id) {
   if (!has_ended(job.state) && call.wait_for(job_topic(id), call.wait_limit())) return {};
   Json view = job_view(job, services.engine.feed().progress(id));
   view["needs"] = needs_of_job(*database, id);
-  view["attempts"] = list_of(list_attempts(*database, id), attempt_view);
+  view["attempts"] =
+      list_of(list_attempts(*database, id), std::bind_front(sized_attempt_view, std::cref(services.config)));
   return json_response(view);
 }
 

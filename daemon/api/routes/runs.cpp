@@ -51,13 +51,15 @@ Response post_run(Services& services, Call& call) {
 }
 
 Response get_runs(Services& services, Call& call) {
-  call.allow_queries({"state", "name", "repository", "author", "pull_request", "commit", "origin", "limit", "after"});
+  call.allow_queries(
+      {"state", "name", "repository", "author", "pull_request", "commit", "origin", "by_part", "limit", "after"});
   const auto text = [&](std::string_view name) { return call.query(name).value_or(""); };
   RunFilter filter{.name = text("name"),
                    .repository = text("repository"),
                    .author = text("author"),
                    .commit = text("commit"),
-                   .origin = text("origin")};
+                   .origin = text("origin"),
+                   .by_part = call.query_integer("by_part", 0, 0, 1) == 1};
   if (!text("state").empty()) filter.state = parse_state(text("state"));
   if (!text("pull_request").empty()) filter.pull_request = call.query_integer("pull_request", 0, 0, INT64_MAX);
   const Page page = page_of(call, 100);

@@ -7,31 +7,35 @@
 namespace weft::daemon {
 namespace {
 
-Json point_place(const TrendPoint& point) {
-  return {{"job", point.key.job}, {"attempt", point.key.attempt}, {"run", point.run}, {"commit", shown(point.commit)}};
+Json shift_view(const reports::Change& change) {
+  return object_of({{"job", change.first.job},
+                    {"attempt", change.first.attempt},
+                    {"run", change.first.run},
+                    {"commit", shown(change.first.commit)},
+                    {"branch", shown(change.line)},
+                    {"before_seconds", change.before_seconds},
+                    {"after_seconds", change.after_seconds}});
 }
 
-Json shift_view(const Trend::Shift& shift) {
-  Json view = point_place(shift.first);
-  add_members(view, {{"before_seconds", shift.before_seconds}, {"after_seconds", shift.after_seconds}});
-  return view;
-}
-
-Json point_view(const TrendPoint& point, const PoolConfig* pool) {
-  Json view = point_place(point);
-  add_members(view, {{"started_at", shown(point.started_at)},
-                     {"state", to_string(point.state)},
-                     {"cause", shown(point.cause)},
-                     {"clean", point.clean},
-                     {"seconds", point.seconds},
-                     {"queue_seconds", point.queue_seconds},
-                     {"bytes", or_null(point.bytes)},
-                     {"price", or_null(price_of(point.paid_seconds, pool))}});
-  return view;
+Json point_view(const TrendPoint& point, const reports::JobChanges& changes, const PoolConfig* pool) {
+  return object_of({{"job", point.key.job},
+                    {"attempt", point.key.attempt},
+                    {"run", point.run},
+                    {"commit", shown(point.commit)},
+                    {"branch", shown(changes.line_of(point.branch, point.pull_request))},
+                    {"commit_seen_at", shown(point.commit_seen_at)},
+                    {"started_at", shown(point.started_at)},
+                    {"state", to_string(point.state)},
+                    {"cause", shown(point.cause)},
+                    {"clean", point.clean},
+                    {"seconds", point.seconds},
+                    {"queue_seconds", point.queue_seconds},
+                    {"bytes", or_null(point.bytes)},
+                    {"price", or_null(price_of(point.paid_seconds, pool))}});
 }
 
 Json series_view(const Series& series, const std::vector<TrendPoint>& points, const Trend& trend,
-                 const PoolConfig* pool) {
+                 const reports::JobChanges& changes, const PoolConfig* pool) {
   Json seconds;
   if (const auto& spread = trend.seconds)
     seconds = {{"low", spread->low}, {"median", spread->median}, {"high", spread->high}};
@@ -44,7 +48,8 @@ Json series_view(const Series& series, const std::vector<TrendPoint>& points, co
                     {"params", values_to_json(series.params)},
                     {"imported", series.imported},
                     {"name", points.empty() ? series.task : points.back().name},
-                    {"shifts", list_of(trend.shifts, shift_view)},
+                    {"branch", shown(changes.main_line())},
+                    {"shifts", list_of(changes.all(), shift_view)},
                     {"seconds", seconds},
                     {"bytes", or_null(trend.bytes)},
                     {"price", or_null(trend.price)},
@@ -60,13 +65,14 @@ Json series_view(const Series& series, const std::vector<TrendPoint>& points, co
 Response get_trends(Services& services, Call& call) {
   constexpr int64_t kMostSeries = 500;
   constexpr int64_t kListedAttempts = 60;
-  call.allow_queries({"repository", "name", "pool", "q", "job", "limit", "after"});
+  call.allow_queries({"repository", "name", "pool", "q", "job", "by_part", "limit", "after"});
   const auto text = [&](std::string_view name) { return call.query(name).value_or(""); };
   const TrendFilter filter{.repository = text("repository"),
                            .spec = text("name"),
                            .pool = text("pool"),
                            .text = text("q"),
-                           .job = call.query_integer("job", 0, 1, INT64_MAX)};
+                           .job = call.query_integer("job", 0, 1, INT64_MAX),
+                           .by_part = call.query_integer("by_part", 0, 0, 1) == 1};
   Page page = page_of(call, 100);
   page.limit = std::min(page.limit, kMostSeries);
   // Series are ranked, so a page is named by its position.
@@ -77,8 +83,9 @@ Response get_trends(Services& services, Call& call) {
   const auto view = [&](const Series& series) {
     const PoolConfig* pool = services.config.find_pool(series.pool);
     const auto points = newest_points(*database, series.id, kListedAttempts);
-    const Trend trend = sum_up(points, pool);
-    Json summary = series_view(series, points, trend, pool);
+    const reports::JobChanges changes(newest_timings(*database, series.id));
+    const Trend trend = sum_up(points, changes, pool);
+    Json summary = series_view(series, points, trend, changes, pool);
     summary["recent_seconds"] = trend.clean_seconds;
     return summary;
   };
@@ -92,8 +99,9 @@ Response get_trend(Services& services, Call& call) {
   const Series series = require_series(*database, call.id());
   const PoolConfig* pool = services.config.find_pool(series.pool);
   const auto points = newest_points(*database, series.id, length);
-  Json view = series_view(series, points, sum_up(points, pool), pool);
-  view["points"] = list_of(points, [&](const TrendPoint& point) { return point_view(point, pool); });
+  const reports::JobChanges changes(newest_timings(*database, series.id));
+  Json view = series_view(series, points, sum_up(points, changes, pool), changes, pool);
+  view["points"] = list_of(points, [&](const TrendPoint& point) { return point_view(point, changes, pool); });
   return json_response(view);
 }
 

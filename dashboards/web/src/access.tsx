@@ -1,6 +1,17 @@
 import { createContext } from "preact";
 import { useCallback, useContext, useEffect, useState } from "preact/hooks";
-import { TOKEN_CHANGED, asApiError, get, getHealth, post, request, setToken, signOut, token } from "./api/client";
+import {
+  TOKEN_CHANGED,
+  asApiError,
+  get,
+  getHealth,
+  post,
+  request,
+  setToken,
+  signOut,
+  token,
+  tokenRefusal,
+} from "./api/client";
 import { type Resource, type Source, useSource } from "./api/hooks";
 import { Loading, Notice } from "./components/feedback";
 import { useTitle } from "./router";
@@ -41,6 +52,12 @@ export function useAccess(): Resource<Access> {
       [bearer],
     ),
   );
+}
+
+/** Says why a token that worked is gone. */
+export function SignedOutNotice() {
+  const why = tokenRefusal();
+  return why === undefined ? null : <Notice tone="warn">{`You were signed out: ${why}`}</Notice>;
 }
 
 export function SignOut({ title }: { title: string }) {

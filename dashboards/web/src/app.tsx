@@ -1,11 +1,12 @@
 import { useEffect, useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
-import { type Access, AccessContext, NO_ACCESS, Redeem, SignIn, SignOut, useAccess } from "./access";
+import { type Access, AccessContext, NO_ACCESS, Redeem, SignIn, SignOut, SignedOutNotice, useAccess } from "./access";
 import { token } from "./api/client";
 import { Empty, Loaded, Notice } from "./components/feedback";
 import { Icon } from "./components/icon";
 import { DecisionsPage } from "./decisions/page";
 import { HealthNotices } from "./health";
 import { JobPage } from "./job/page";
+import { rememberPlaces, returnToPlace } from "./place";
 import { PoolsPage } from "./pools/page";
 import { type Route, useRoute, useTitle, wholeNumber } from "./router";
 import { RunPage } from "./run/page";
@@ -95,9 +96,10 @@ export function App() {
     addEventListener("keydown", focusSearchOnSlash);
     return () => removeEventListener("keydown", focusSearchOnSlash);
   }, []);
+  useEffect(rememberPlaces, []);
   // As after a page load, the keyboard and a screen reader start at the new content.
   useLayoutEffect(() => {
-    scrollTo(0, 0);
+    returnToPlace();
     main.current?.focus({ preventScroll: true });
   }, [page]);
 
@@ -117,6 +119,7 @@ export function App() {
       <TopBar section={section === "jobs" ? "runs" : section} access={access.data} />
       <main ref={main} tabIndex={-1}>
         <HealthNotices />
+        <SignedOutNotice />
         {section === "login" && subject !== undefined ? (
           <Redeem key={subject} code={subject} to={route.query.next} />
         ) : (

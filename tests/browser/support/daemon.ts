@@ -67,6 +67,11 @@ export class Daemon {
     for (const run of runs) if (run.ended_at === null) await this.api(`/runs/${run.id}/cancel`, {});
     const busy = async () => (await this.api<{ pools: Pool[] }>("/pools")).pools.some((pool) => pool.open_sessions > 0);
     await expect.poll(busy, { intervals: [50] }).toBe(false);
+    await this.discard();
+  }
+
+  /** For one that has started no agent. */
+  async discard(): Promise<void> {
     await this.kill();
     rmSync(this.folder, { recursive: true, force: true });
   }
@@ -102,6 +107,12 @@ export class Daemon {
 
   async run(spec: object, extra: object = {}): Promise<RunReply> {
     return this.ended(await this.submit(spec, extra));
+  }
+
+  /** Changes what is stored, for times that a test cannot wait for. */
+  async rewrite(sql: string): Promise<void> {
+    const script = "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=60).executescript(sys.argv[2])";
+    await promisify(execFile)("python3", ["-c", script, join(this.folder, "data/weft.db"), sql]);
   }
 
   write(name: string, content: string | Buffer = ""): void {

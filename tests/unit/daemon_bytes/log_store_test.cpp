@@ -134,11 +134,13 @@ TEST_CASE("a frame of a newer format is refused, not taken for a torn one") {
   CHECK(read_file(first_segment(folder)) == file);
 }
 
-TEST_CASE("search finds text across frames, and goes on where it stopped") {
+TEST_CASE("search finds text across frames and colours, and goes on where it stopped") {
   const ScratchFolder folder;
   LogStore logs(folder.path, kNoLimit, one_stamp);
   int64_t size = 0;
-  for (const char* piece : {"an ER", "R", "OR\n\xff error\nnothing\nErr", "or"}) size = send_frame(logs, size, piece);
+  for (const char* piece :
+       {"an ER", "R", "OR\n\xff error\nnothing\nErr", "or\n\33[1me\33", "[0;3", "1m\33[Kr\33]8;;error\arOr\33[m"})
+    size = send_frame(logs, size, piece);
   const size_t most = GENERATE(1, 10);
   const int64_t budget = GENERATE(1, 1000);
   std::vector<std::pair<int64_t, int64_t>> found;
@@ -147,7 +149,7 @@ TEST_CASE("search finds text across frames, and goes on where it stopped") {
     for (const LogMatch& match : page.matches) found.emplace_back(match.offset, match.line);
     next = page.next;
   }
-  CHECK(found == decltype(found){{3, 0}, {11, 1}, {25, 3}});
+  CHECK(found == decltype(found){{3, 0}, {11, 1}, {25, 3}, {35, 4}});
 }
 
 }  // namespace

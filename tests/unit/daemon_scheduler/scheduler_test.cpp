@@ -251,4 +251,35 @@ TEST_CASE("a session that never starts fails its jobs, and keeps its place until
   CHECK(rig.scheduler.load("small").open == 1);
 }
 
+TEST_CASE("each waiting job has the reason that holds it back") {
+  PoolConfig narrow = kSmall;
+  narrow.capacity.cpus = 6;
+  PoolConfig single = kLarge;
+  single.sessions = 1;
+  Rig rig({narrow, single});
+  rig.submit(1, {{"first"},
+                 {"second"},
+                 {"wide", 1},
+                 {"last", 2, 0s, {0, 1}},
+                 {"big", 3, 0s, {}, {{"large"}}},
+                 {"next", 4, 0s, {}, {{"large"}}}});
+  const auto reasons = [&] {
+    Names found;
+    for (const Wait& wait : rig.scheduler.waits(1)) found.push_back(to_string(wait.reason) + ": " + wait.detail);
+    return found;
+  };
+  const SessionId large = rig.started[0];
+  REQUIRE(rig.take(rig.started[1]) == "first");
+  CHECK(reasons() == Names{"turn: the jobs before it in its session",
+                           "capacity: the `capacity` of small: 4 of 6 cpus are in use, and a runner takes 4",
+                           "needs: first and 1 other job", "runner: a runner of the pool large to start",
+                           "sessions: the pool large, which is full: 1 of 1 session open"});
+  rig.scheduler.set_trouble(large, "it answered 503");
+  CHECK(reasons().back() == "provider: the provider of the pool large: it answered 503");
+  CHECK(rig.scheduler.waits(1).back().jobs == std::vector<JobId>{104, 105});
+  rig.finish(rig.started[1], Cause::network, true);
+  CHECK(reasons().front() == "retry: the pause before its retry");
+  CHECK(rig.scheduler.waits(2).empty());
+}
+
 }  // namespace weft::daemon

@@ -142,3 +142,19 @@ TEST_CASE("quick jobs do not dilute the ratio of a long one") {
   CHECK(group["pairs"] == 2);
   CHECK(group["ratio"].get<double>() == Approx(2.5).epsilon(0.15));
 }
+
+TEST_CASE("a job that meets the cap whenever LTO is on outweighs one that takes the same time") {
+  auto history = seeded_history(1, {.pythons = 2});
+  for (Observation& one : history) {
+    if (one.name != "linux1" || one.run % 2 != 0) continue;
+    one.state = State::failed;
+    one.cause = Cause::session_cap;
+  }
+  const Json advice = reports::advise_lto(history);
+  const Json& group = advice["groups"][0];
+  CHECK(group["verdict"] == "slower");
+  CHECK(group["headroom"]["b"] == 0);
+  CHECK(group["over_cap"]["b"] == Json::array({"linux1"}));
+  CHECK(advice["warnings"][0] == "linux1 ran out of time with lto=on, and not with lto=off");
+  CHECK(advice["groups"][1]["over_cap"]["b"].empty());
+}

@@ -1,4 +1,5 @@
 #include <catch2/catch.hpp>
+#include <sstream>
 
 #include "common/cuda/gpus.hpp"
 #include "dashboards/reports/arch_advice.hpp"
@@ -116,7 +117,7 @@ TEST_CASE("a fit keeps most GPUs, honours what is required, and offers a split")
   };
   CHECK(fit("70s")["list"]["cmake"] == "75-real;80-real;86-real;90-real;120");
   CHECK(fit("70s")["split"].empty());
-  CHECK(fit("40s")["list"]["cmake"] == "75-real;80");
+  CHECK(fit("40s")["list"]["cmake"] == "80-real;120");
   CHECK(fit("40s", "H100")["list"]["cmake"] == "80-real;90");
   CHECK(fit("40s", "T4,H100,RTX 5090")["fits"] == false);
   const Json split = fit("40s")["split"];
@@ -136,4 +137,33 @@ TEST_CASE("a cut-off build is projected from its plan") {
   CHECK(advice["seen"]["fraction"] == 0.25);
   CHECK(advice["projected"]["cpu_seconds"] == Json{{"now", 280}, {"predicted", 88}});
   CHECK(advice["projected"]["seconds"]["now"] == 140);  // two ran at once
+}
+
+TEST_CASE("PTX of an older generation counts as working only on request, and is warned of") {
+  const auto input = profiled({{75, "sm_75:compute_75"}, {80, "sm_80:compute_80"}, {90, "sm_90:compute_90"}});
+  CHECK(reports::advise_arch(input, {.fit = "25s"})["list"]["cmake"] == "80");
+  const Json trusting = reports::advise_arch(input, {.fit = "25s", .trust_ptx = true});
+  CHECK(trusting["list"]["cmake"] == "75");
+  CHECK_THAT(trusting["warnings"][0].get<std::string>(), Contains("9.0 (H100)") && Contains("an older generation"));
+  CHECK(reports::advise_arch(input, {})["warnings"].empty());
+  CHECK(reports::advise_arch(input, {.fit = "25s", .require = "B200"})["list"]["cmake"] == "90");
+}
+
+TEST_CASE("code that traps never counts as working, and what it lacks is named") {
+  auto input = profiled({{75, "sm_75:compute_75"}, {80, "sm_80"}, {89, "sm_89"}});
+  auto& fronts = input.costs.edges[0].front_ends;
+  const auto read = [](const char* text) {
+    std::istringstream ptx(text);
+    return cuda::count_instructions(ptx);
+  };
+  fronts[0].instructions = read("brkpt;\n@%p1 trap;\n.entry trap_door(");
+  fronts[1].instructions = read("{mma.sync.aligned.m16n8k8 {%f1}, {%r1};}");
+  fronts[2].instructions = read("mma.sync.aligned.m16n8k8; ldmatrix.sync.aligned");
+  CHECK(reports::advise_arch(input, {.fit = "25s", .trust_ptx = true})["list"]["cmake"] == "80");
+  const auto warnings = [&](const char* keep) { return dump_json(reports::advise_arch(input, {keep})["warnings"]); };
+  CHECK_THAT(warnings("75"), Contains("8.0 (A100), 8.6 (A10) would run code that may crash: in k.cu, compute_75 has 2 "
+                                      "more traps than compute_80 and lacks its mma.sync"));
+  CHECK_THAT(warnings("80"),
+             Contains("8.9 (L4) would run code that may be slower: in k.cu, compute_80 lacks the ldmatrix"));
+  CHECK_THAT(warnings("75,80,89"), Contains("compute_75 has 2 more traps"));
 }

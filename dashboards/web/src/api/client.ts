@@ -21,7 +21,13 @@ export const asApiError = (error: unknown): ApiError =>
 export const TOKEN_CHANGED = "weft-token-changed";
 export const token = (): string | null => stored("token");
 
-export function setToken(value: string | null): void {
+let refusal: string | undefined;
+
+/** Why the daemon last refused the stored token. */
+export const tokenRefusal = (): string | undefined => refusal;
+
+export function setToken(value: string | null, why?: string): void {
+  refusal = why;
   store("token", value);
   dispatchEvent(new Event(TOKEN_CHANGED));
 }
@@ -66,8 +72,9 @@ export async function request(path: string, init: RequestInit = {}, bearer = tok
   const response = await fetch(apiUrl(path), { ...init, headers, cache: "no-store" });
   noteClock(response);
   if (response.ok) return response;
-  if (response.status === 401 && bearer !== null && bearer === token()) setToken(null);
-  throw await failure(response);
+  const error = await failure(response);
+  if (response.status === 401 && bearer !== null && bearer === token()) setToken(null, error.message);
+  throw error;
 }
 
 export async function get<T>(path: string, signal?: AbortSignal): Promise<T> {

@@ -77,6 +77,8 @@ export interface Outcome extends Standing {
   cpu_seconds: number | null;
   peak_memory_bytes: number | null;
   compiles: Compiles | null;
+  legs: number;
+  helpers: number;
 }
 
 export interface Job extends Outcome {
@@ -107,6 +109,10 @@ export interface Process {
 export interface Attempt extends Outcome {
   number: number;
   runner: { cpus?: number; memory_bytes?: number; host?: string; platform?: string } | null;
+  /** The pool's figures where it states them, and else the machine's. */
+  runner_size: { cpus: number | null; memory_bytes: number | null };
+  /** Retention has removed its log, artifacts, samples and file times. */
+  log_expired?: boolean;
   /** An imported step has a state, and no exit code. */
   steps?: { name: string; seconds: number; exit_code: number | null; state?: State }[];
   provider_url?: string;
@@ -177,5 +183,18 @@ export interface Pool {
   recent_sessions: number;
   lost_sessions: number;
   losses: Loss[];
-  status: { rate_limit?: { remaining: number; limit: number; resets_at: string | null } | null } | null;
+  status: {
+    paused_until?: string;
+    rate_limit?: { remaining: number; limit: number; resets_at: string | null } | null;
+  } | null;
+}
+
+/** Jobs of one run and pool that wait for the same thing. */
+export interface Wait {
+  run: number;
+  pool: string;
+  reason: "approval" | "needs" | "retry" | "sessions" | "capacity" | "provider" | "runner" | "turn";
+  /** Goes on from "it waits for". */
+  detail: string;
+  jobs: number[];
 }

@@ -19,6 +19,8 @@ export interface Scale {
 
 export interface Plot {
   label: string;
+  /** What is drawn on it, for those who cannot see that. */
+  description?: string;
   xs: number[];
   x: Scale & { label: string; describe?: (value: number) => string };
   y: Scale;
@@ -152,5 +154,13 @@ export function Chart({ plot }: { plot: Plot }) {
       chart.destroy();
     };
   }, [library, plot, theme]);
-  return <div ref={holder} class={plot.onPick ? "chart pickable" : "chart"} role="img" aria-label={plot.label} />;
+  return (
+    <div
+      ref={holder}
+      class={plot.onPick ? "chart pickable" : "chart"}
+      role="img"
+      aria-label={plot.label}
+      aria-description={plot.description}
+    />
+  );
 }

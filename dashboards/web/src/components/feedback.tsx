@@ -58,6 +58,12 @@ export function Empty({ title, children }: { title: string; children?: Component
   );
 }
 
+export function Expired({ what }: { what: string }) {
+  return (
+    <Empty title={`Its ${what} were removed`}>They passed the age or size that `retention` in weftd.yml allows.</Empty>
+  );
+}
+
 /** The loading and error states of every view. Old data stays in sight while the daemon is away. */
 export function Loaded<T>({ from, children }: { from: Resource<T>; children: (data: T) => ComponentChildren }) {
   const { data, error } = from;

@@ -5,7 +5,7 @@ import { Empty, Loaded, Notice, Warnings } from "../components/feedback";
 import { Icon } from "../components/icon";
 import { Card, Fact, Facts, Meter } from "../components/layout";
 import { type Column, Table } from "../components/table";
-import { change, duration, percent, size } from "../format";
+import { change, counted, duration, size } from "../format";
 import { type Route, link, setQuery, wholeNumber, withQuery } from "../router";
 
 interface Architecture {
@@ -13,6 +13,7 @@ interface Architecture {
   entry: string;
   cubin: boolean;
   ptx: boolean;
+  kept: boolean;
   cpu_seconds: number | null;
   bytes: number | null;
   gpus: string | null;
@@ -21,13 +22,24 @@ interface Architecture {
 type Support = "native" | "jit" | "none";
 type Prediction = { now: number | null; predicted: number | null } | null;
 
+interface Gpu {
+  capability: string;
+  names: string;
+  now: Support;
+  predicted: Support;
+  older_ptx: boolean;
+  traps: boolean;
+}
+
 interface Advice {
-  seen: { fraction: number | null; complete: boolean };
+  seen: { files: number; expected_files: number | null; complete: boolean };
+  projected: { cpu_seconds: Prediction; seconds: Prediction } | null;
+  sized_files: string[];
   cpu_seconds: Prediction;
   seconds: Prediction;
   bytes: Prediction;
   architectures: Architecture[];
-  gpus: { capability: string; names: string; now: Support; predicted: Support }[];
+  gpus: Gpu[];
   list: { cmake: string; torch: string; gencode: string };
   warnings: string[];
 }
@@ -41,21 +53,25 @@ interface Profile {
 const SUPPORT = {
   native: { tone: "good", icon: "passed", text: "runs" },
   jit: { tone: "warn", icon: "warning", text: "by PTX JIT" },
+  older: { tone: "warn", icon: "warning", text: "unproven: older PTX" },
+  traps: { tone: "bad", icon: "failed", text: "may trap" },
   none: { tone: "bad", icon: "failed", text: "lost" },
 } as const;
 
-const GPUS: Column<Advice["gpus"][number]>[] = [
+function SupportBadge({ gpu }: { gpu: Gpu }) {
+  const { tone, icon, text } = SUPPORT[gpu.traps ? "traps" : gpu.older_ptx ? "older" : gpu.predicted];
+  return (
+    <span class={`badge ${tone}`}>
+      <Icon name={icon} />
+      {text}
+    </span>
+  );
+}
+
+const GPUS: Column<Gpu>[] = [
   { name: "Capability", cell: (gpu) => gpu.capability },
   { name: "GPUs", kind: "main", cell: (gpu) => gpu.names },
-  {
-    name: "With this list",
-    cell: ({ predicted }) => (
-      <span class={`badge ${SUPPORT[predicted].tone}`}>
-        <Icon name={SUPPORT[predicted].icon} />
-        {SUPPORT[predicted].text}
-      </span>
-    ),
-  },
+  { name: "With this list", cell: (gpu) => <SupportBadge gpu={gpu} /> },
 ];
 
 function Predicted({ name, of, format }: { name: string; of: Prediction; format: typeof size }) {
@@ -70,7 +86,11 @@ function Predicted({ name, of, format }: { name: string; of: Prediction; format:
 
 function Checklist({ architectures, keep }: { architectures: Architecture[]; keep: string | undefined }) {
   const entries = architectures.map((one) => one.entry);
-  const kept = keep ? entries.filter((entry) => `;${keep};`.includes(`;${entry};`)) : entries;
+  const asked = keep ? keep.split(";") : entries;
+  // The boxes' own spelling shows at once. Any other, such as 80,120, is the daemon's to read.
+  const kept = asked.every((entry) => entries.includes(entry))
+    ? asked
+    : architectures.filter((one) => one.kept).map((one) => one.entry);
   const toggle = (entry: string) => {
     const next = entries.filter((one) => kept.includes(one) !== (one === entry));
     setQuery({ keep: next.length === entries.length ? null : next.join(";") });
@@ -111,16 +131,26 @@ function Trim({ job, keep }: { job: number; keep: string | undefined }) {
   const resource = useResource<Advice>(withQuery("/advise/arch", { job, keep }));
   const view = (advice: Advice) => {
     const gpus = advice.gpus.filter((gpu) => gpu.now !== "none" || gpu.predicted !== "none");
-    const lost = gpus.filter((gpu) => gpu.predicted === "none");
+    const { files, expected_files: expected } = advice.seen;
+    const [file, ...otherFiles] = advice.sized_files;
+    const sized = `Size of ${file ?? ""}${otherFiles.length > 0 ? ` and ${counted(otherFiles.length, "other")}` : ""}`;
+    const part = advice.projected ? " so far" : "";
+    const lost = gpus.filter((gpu) => gpu.predicted === "none" || gpu.traps);
     return (
       <>
         {!advice.seen.complete && (
-          <Notice tone="info">The build was cut off; {percent(advice.seen.fraction)} of it was seen.</Notice>
+          <Notice tone="info">
+            The build was cut off after {files}
+            {expected ? ` of ${expected}` : ""} CUDA sources.
+          </Notice>
         )}
+        <Warnings texts={advice.warnings} />
         <Facts>
-          <Predicted name="CPU time" of={advice.cpu_seconds} format={duration} />
-          <Predicted name="Wall time" of={advice.seconds} format={duration} />
-          <Predicted name="Size" of={advice.bytes} format={size} />
+          <Predicted name="CPU time, whole build" of={advice.projected?.cpu_seconds ?? null} format={duration} />
+          <Predicted name="Wall time, whole build" of={advice.projected?.seconds ?? null} format={duration} />
+          <Predicted name={`CPU time${part}`} of={advice.cpu_seconds} format={duration} />
+          <Predicted name={`Wall time${part}`} of={advice.seconds} format={duration} />
+          <Predicted name={sized} of={advice.bytes} format={size} />
           <Fact name="GPU generations lost" note={lost.map((gpu) => gpu.names).join(", ") || "none"}>
             {lost.length}
           </Fact>
@@ -140,7 +170,6 @@ function Trim({ job, keep }: { job: number; keep: string | undefined }) {
             <Table label="GPUs" columns={GPUS} rows={gpus} />
           </Card>
         </div>
-        <Warnings texts={advice.warnings} />
       </>
     );
   };

@@ -1,6 +1,7 @@
 import { useResource } from "../api/hooks";
+import type { Run } from "../api/types";
 import { Filter } from "../components/controls";
-import { Empty, Loaded, Prose } from "../components/feedback";
+import { Empty, Loaded, Loading, Prose, Warnings } from "../components/feedback";
 import { Icon } from "../components/icon";
 import { Card, Meter } from "../components/layout";
 import { type Column, Table } from "../components/table";
@@ -10,13 +11,21 @@ import { type Route, withQuery } from "../router";
 /** `a` is LTO off and `b` is LTO on. */
 type Pair = { a: number | null; b: number | null } | null;
 
+interface PairedJob {
+  name: string;
+  ratio: number;
+  seconds: Pair;
+}
+
 interface Group {
   name: string;
   verdict: "slower" | "faster" | "same" | "unsettled";
   summary: string;
   ratio: number | null;
   interval: { low: number; high: number } | null;
-  samples: Pair;
+  runs: Pair;
+  over_cap: { a: string[]; b: string[] };
+  jobs: PairedJob[];
   seconds: Pair;
   cpu_seconds: Pair;
   link_share: Pair;
@@ -25,6 +34,8 @@ interface Group {
 }
 
 interface Comparison {
+  spec: string | null;
+  warnings: string[];
   a: string;
   b: string;
   summary: string;
@@ -46,6 +57,7 @@ const VERDICTS = {
   faster: { tone: "good", icon: "faster", text: "faster with LTO" },
   same: { tone: "good", icon: "passed", text: "no real difference" },
   unsettled: { tone: "warn", icon: "warning", text: "not settled" },
+  breaks: { tone: "bad", icon: "failed", text: "runs out of time with LTO" },
 } as const;
 
 const times = (ratio: number) => `${ratio.toFixed(2)}×`;
@@ -62,9 +74,16 @@ function side(name: string, key: "a" | "b"): Column<Line> {
   return { name, cell };
 }
 
+const JOBS: Column<PairedJob>[] = [
+  { name: "Job", kind: "main", cell: (job) => job.name },
+  { name: "Without", kind: "number", cell: (job) => duration(job.seconds?.a) },
+  { name: "With LTO", kind: "number", cell: (job) => duration(job.seconds?.b) },
+  { name: "Ratio", kind: "number", cell: (job) => times(job.ratio) },
+];
+
 function Platform({ group, comparison }: { group: Group; comparison: Comparison }) {
-  const { ratio, interval, samples } = group;
-  const verdict = VERDICTS[group.verdict];
+  const { ratio, interval, runs, jobs } = group;
+  const verdict = VERDICTS[group.over_cap.b.length > 0 ? "breaks" : group.verdict];
   const lines: Line[] = [
     { name: "Time", pair: group.seconds, format: duration },
     { name: "CPU time", pair: group.cpu_seconds, format: duration, changes: true },
@@ -93,7 +112,10 @@ function Platform({ group, comparison }: { group: Group; comparison: Comparison 
             ? `the time, between ${times(interval.low)} and ${times(interval.high)}`
             : "the time, with no interval yet"}
           <small>
-            from {counted(samples?.a ?? 0, "build")} without LTO and {samples?.b ?? 0} with it
+            {/* A run of several jobs may build in one, and only check in the others. */}
+            from {counted(runs?.a ?? 0, jobs.length > 1 ? "run" : "build")} without LTO and {runs?.b ?? 0} with it
+            {jobs.length > 1 && `, each of ${jobs.length} jobs`}
+            {group.over_cap.b.length > 0 && `; without ${group.over_cap.b.join(", ")}`}
           </small>
         </p>
       </div>
@@ -102,6 +124,7 @@ function Platform({ group, comparison }: { group: Group; comparison: Comparison 
         columns={columns}
         rows={lines.filter(({ pair }) => pair?.a != null || pair?.b != null)}
       />
+      {jobs.length > 1 && <Table label={`Each job on ${group.name}`} columns={JOBS} rows={jobs} />}
       <footer class="muted">
         <p>
           <Prose text={group.summary} />
@@ -117,33 +140,49 @@ const LEFT_OUT: Column<Comparison["left_out"][number]>[] = [
   { name: "Why", kind: "main", cell: (one) => one.reason },
 ];
 
+function Verdicts({ path }: { path: string }) {
+  return (
+    <Loaded from={useResource<Comparison>(path)}>
+      {(comparison) => (
+        <>
+          {comparison.spec && <h2>{comparison.spec}</h2>}
+          <Warnings texts={comparison.warnings} />
+          {comparison.groups.length === 0 && <Empty title="Nothing to compare yet">{comparison.summary}</Empty>}
+          <div class="columns">
+            {comparison.groups.map((group) => (
+              <Platform key={group.name} group={group} comparison={comparison} />
+            ))}
+          </div>
+          {comparison.left_out.length > 0 && (
+            <Card title={`${counted(comparison.left_out_count, "attempt")} left out`}>
+              <Table label="Attempts left out" columns={LEFT_OUT} rows={comparison.left_out} />
+            </Card>
+          )}
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+/** The name that was typed, or else the newest of which it is a part. */
+function completed(typed: string | undefined, names: (string | null)[]): string | undefined {
+  if (!typed || names.includes(typed)) return typed;
+  return names.find((name) => name?.toLowerCase().includes(typed.toLowerCase())) ?? typed;
+}
+
 export function Lto({ query }: Pick<Route, "query">) {
   const { name, repository, key } = query;
-  const resource = useResource<Comparison>(withQuery("/advise/lto", { name, repository, key }));
+  const { data, error } = useResource<{ runs: Run[] }>("/runs?limit=500");
+  const seen = (member: "name" | "repository") => data?.runs.map((run) => run[member]) ?? [];
+  const asked = { name: completed(name, seen("name")), repository: completed(repository, seen("repository")), key };
   return (
     <>
       <div class="filters" role="search">
-        <Filter label="Spec" name="name" value={name} />
-        <Filter label="Repository" name="repository" value={repository} />
+        <Filter label="Spec" name="name" value={name} hints={seen("name")} />
+        <Filter label="Repository" name="repository" value={repository} hints={seen("repository")} />
         <Filter label="Parameter or axis, if not lto" name="key" value={key} />
       </div>
-      <Loaded from={resource}>
-        {(comparison) => (
-          <>
-            {comparison.groups.length === 0 && <Empty title="Nothing to compare yet">{comparison.summary}</Empty>}
-            <div class="columns">
-              {comparison.groups.map((group) => (
-                <Platform key={group.name} group={group} comparison={comparison} />
-              ))}
-            </div>
-            {comparison.left_out.length > 0 && (
-              <Card title={`${counted(comparison.left_out_count, "attempt")} left out`}>
-                <Table label="Attempts left out" columns={LEFT_OUT} rows={comparison.left_out} />
-              </Card>
-            )}
-          </>
-        )}
-      </Loaded>
+      {data || error ? <Verdicts path={withQuery("/advise/lto", asked)} /> : <Loading />}
     </>
   );
 }

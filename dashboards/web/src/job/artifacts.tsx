@@ -3,7 +3,7 @@ import { useResource } from "../api/hooks";
 import type { Attempt, Job } from "../api/types";
 import { sum } from "../collections";
 import { Download } from "../components/controls";
-import { Empty, Loaded } from "../components/feedback";
+import { Empty, Expired, Loaded } from "../components/feedback";
 import { Card } from "../components/layout";
 import { type Column, Table } from "../components/table";
 import { counted, size } from "../format";
@@ -38,8 +38,12 @@ const COLUMNS: Column<Artifact>[] = [
 
 export function Artifacts({ job, attempt }: { job: Job; attempt: Attempt }) {
   const path = `/jobs/${job.id}/artifacts?attempt=${attempt.number}`;
-  const list = useResource<{ artifacts: Artifact[] }>(path, attempt.state === "running" ? REFRESH_MS : 0);
+  const list = useResource<{ artifacts: Artifact[] }>(
+    attempt.log_expired ? null : path,
+    attempt.state === "running" ? REFRESH_MS : 0,
+  );
   const [limit, setLimit] = useState(PAGE);
+  if (attempt.log_expired) return <Expired what="files" />;
   return (
     <Loaded from={list}>
       {({ artifacts }) =>

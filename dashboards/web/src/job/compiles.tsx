@@ -1,8 +1,8 @@
-import type { Compiles } from "../api/types";
-import { largest } from "../collections";
-import { Card, Meter } from "../components/layout";
+import type { Compiles, Outcome } from "../api/types";
+import { largest, sum } from "../collections";
+import { Card, Fact, Meter } from "../components/layout";
 import { type Column, Table } from "../components/table";
-import { duration } from "../format";
+import { count, counted, duration } from "../format";
 
 export interface MissReason {
   reason: string;
@@ -25,6 +25,19 @@ const REASONS: Record<string, string> = {
 function compilesText({ compiled, fetched, uncacheable, seconds_saved }: Compiles): string {
   const saved = fetched > 0 ? `, which saved ${duration(seconds_saved)} of compiling` : "";
   return `Fetched ${fetched} of ${compiled + fetched + uncacheable}${saved}`;
+}
+
+/** Nothing where no compile went through the store. `misses` links to why some were not there. */
+export function TimeSaved({ outcomes, misses }: { outcomes: Outcome[]; misses?: string }) {
+  const total = (member: keyof Compiles) => sum(outcomes.map((one) => one.compiles?.[member] ?? 0));
+  const all = total("compiled") + total("fetched") + total("uncacheable");
+  if (all === 0) return null;
+  const note = `${count(total("fetched"))} of ${counted(all, "compile")} fetched`;
+  return (
+    <Fact name="Compile time saved" note={misses && total("fetched") < all ? <a href={misses}>{note}</a> : note}>
+      {duration(total("seconds_saved"))}
+    </Fact>
+  );
 }
 
 export function CompileStore({ compiles, reasons }: { compiles: Compiles | null; reasons: MissReason[] }) {

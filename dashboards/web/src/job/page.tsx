@@ -8,11 +8,13 @@ import { Empty, Loaded, Notice, Warnings } from "../components/feedback";
 import { Icon } from "../components/icon";
 import { Fact, Facts, Tabs, Tags, When } from "../components/layout";
 import { StateBadge, StateIcon } from "../components/status";
-import { causeName, duration, isWebAddress, size } from "../format";
+import { causeName, counted, duration, isWebAddress, size } from "../format";
 import { LogViewer } from "../log/viewer";
 import { type Route, link, setQuery, useTitle, wholeNumber } from "../router";
-import { elapsed, runTitle, secondsBetween, secondsLeft } from "../run/summary";
+import { elapsed, runTitle, secondsBetween, secondsLeft, sessionsText } from "../run/summary";
+import { WaitNotices, useWaits } from "../run/waiting";
 import { Artifacts } from "./artifacts";
+import { TimeSaved } from "./compiles";
 import { Costs } from "./costs";
 import { Diagnosis } from "./diagnosis";
 import { Resources } from "./resources";
@@ -23,10 +25,11 @@ const ENDED_MS = 15_000;
 
 function Figures({ job, attempt }: { job: JobDetail; attempt: Attempt }) {
   const now = useNow(attempt.state === "running");
-  const { runner, seconds, cpu_seconds: cpu, queued_at, started_at } = attempt;
+  const { runner, runner_size: most, seconds, cpu_seconds: cpu, queued_at, started_at } = attempt;
   const left = attempt.state === "running" ? secondsLeft(job, now) : null;
   const usual = job.usual_seconds ? `usually ${duration(job.usual_seconds)}` : null;
   const cores = cpu !== null && seconds ? (cpu / seconds).toFixed(1) : null;
+  const sessions = sessionsText(attempt);
   return (
     <Facts>
       <Fact name="Time" note={left === null ? usual : `about ${duration(left)} left`}>
@@ -35,13 +38,28 @@ function Figures({ job, attempt }: { job: JobDetail; attempt: Attempt }) {
       <Fact name="Queued" note={started_at && <When time={started_at} now={now} />}>
         {duration(queued_at === null ? null : secondsBetween(queued_at, started_at, now))}
       </Fact>
-      <Fact name="CPU time" note={cores && (runner?.cpus ? `${cores} of ${runner.cpus} cores` : `${cores} cores`)}>
+      <Fact
+        name="CPU time"
+        note={
+          cores && (most.cpus && attempt.helpers === 0 ? `${cores} of ${counted(most.cpus, "core")}` : `${cores} cores`)
+        }
+      >
         {duration(cpu)}
       </Fact>
-      <Fact name="Peak memory" note={runner?.memory_bytes ? `of ${size(runner.memory_bytes)}` : null}>
+      <Fact name="Peak memory" note={most.memory_bytes ? `of ${size(most.memory_bytes)}` : null}>
         {size(attempt.peak_memory_bytes)}
       </Fact>
-      <Fact name="Pool" note={runner?.platform !== attempt.pool && runner?.platform}>
+      <TimeSaved outcomes={[attempt]} misses={link(`/jobs/${job.id}/costs`, { attempt: attempt.number })} />
+      <Fact
+        name="Pool"
+        note={
+          sessions ? (
+            <a href={`#/runs/${job.run}/timeline`}>{sessions}</a>
+          ) : (
+            runner?.platform !== attempt.pool && runner?.platform
+          )
+        }
+      >
         {attempt.pool}
       </Fact>
     </Facts>
@@ -99,7 +117,7 @@ function AttemptView({
         />
       )}
       {tab === "resources" && <Resources job={job} attempt={attempt} />}
-      {tab === "costs" && <Costs job={job} attempt={attempt} />}
+      {tab === "costs" && <Costs job={job} attempt={attempt} query={query} />}
       {tab === "artifacts" && <Artifacts job={job} attempt={attempt} />}
     </>
   );
@@ -118,7 +136,9 @@ function JobView({
 }) {
   const run = useResource<Run>(`/runs/${job.run}?limit=0`).data;
   const mayRerun = useMayAct() && run?.origin === "weft" && !isActive(job.state);
-  const attempt = job.attempts.find((one) => one.number === wholeNumber(query.attempt)) ?? job.attempts.at(-1);
+  const asked = job.attempts.find((one) => one.number === wholeNumber(query.attempt));
+  const attempt = asked ?? job.attempts.at(-1);
+  const waits = useWaits(job.run, isActive(job.state)).filter((wait) => wait.jobs.includes(job.id));
   const rerun = async () => {
     await post(`/runs/${job.run}/rerun`, { jobs: [job.id] });
     setQuery({ attempt: null, line: null });
@@ -156,6 +176,10 @@ function JobView({
         </div>
       </header>
       {job.reason && <Notice tone="info">{job.reason}</Notice>}
+      <WaitNotices waits={waits} subject="It waits" />
+      {query.attempt && !asked && attempt && (
+        <Notice tone="warn">{`This job has no attempt ${query.attempt}. This is attempt ${attempt.number}, its newest.`}</Notice>
+      )}
       {attempt ? (
         <AttemptView key={attempt.number} job={job} attempt={attempt} tab={tab} query={query} />
       ) : (

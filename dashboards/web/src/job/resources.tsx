@@ -3,7 +3,7 @@ import { useResource } from "../api/hooks";
 import type { Attempt, Job } from "../api/types";
 import { sum } from "../collections";
 import { Chart, type Plot, SIZE_STEPS, TIME_STEPS } from "../components/chart";
-import { Empty, Loaded } from "../components/feedback";
+import { Empty, Expired, Loaded } from "../components/feedback";
 import { Card, Meter } from "../components/layout";
 import { StateIcon } from "../components/status";
 import { type Column, Table } from "../components/table";
@@ -51,7 +51,7 @@ function Steps({ attempt }: { attempt: Attempt }) {
   );
 }
 
-function Usage({ samples, cpus, memory }: { samples: Sample[]; cpus: number | undefined; memory: number | undefined }) {
+function Usage({ samples, cpus, memory }: { samples: Sample[]; cpus: number | null; memory: number | null }) {
   const plots = useMemo(() => {
     const time = { xs: samples.map((one) => one.seconds), x: { label: "At", format: duration, steps: TIME_STEPS } };
     const cores = samples.map((one, index) => {
@@ -96,7 +96,9 @@ export function Resources({ job, attempt }: { job: Job; attempt: Attempt }) {
       <Loaded from={usage}>
         {({ samples }) =>
           samples.length > 0 ? (
-            <Usage samples={samples} cpus={attempt.runner?.cpus} memory={attempt.runner?.memory_bytes} />
+            <Usage samples={samples} cpus={attempt.runner_size.cpus} memory={attempt.runner_size.memory_bytes} />
+          ) : attempt.log_expired ? (
+            <Expired what="samples of CPU and memory" />
           ) : (
             <Empty title="No samples of CPU and memory">They come from weft's agent, once a job has run a while.</Empty>
           )

@@ -28,21 +28,43 @@ function classOf({ style, spelled }: Span): string {
   return names.filter(Boolean).join(" ");
 }
 
-function highlighted(text: string, search: string): ComponentChildren {
-  if (!search) return text;
-  const pattern = new RegExp(`(${search.replace(/[^\w\s]/g, (sign) => (sign < "\x80" ? `\\${sign}` : sign))})`, "i");
-  return text.split(pattern).map((part, index) => (index % 2 === 1 ? <mark key={index}>{part}</mark> : part));
+/** Where the line has the text, which may run across colours. Only ASCII has cases, as in the daemon's search. */
+function matchesIn(line: string, search: string): number[] {
+  const fold = (text: string) => text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+  const [text, wanted] = [fold(line), fold(search)];
+  const starts: number[] = [];
+  for (let at = text.indexOf(wanted); at >= 0; at = text.indexOf(wanted, at + wanted.length)) starts.push(at);
+  return starts;
+}
+
+/** `starts` count from the beginning of `text`, and may lie outside it. */
+function highlighted(text: string, starts: number[], length: number): ComponentChildren {
+  const parts: ComponentChildren[] = [];
+  let done = 0;
+  for (const start of starts.filter((one) => one + length > 0 && one < text.length)) {
+    const from = Math.max(start, 0);
+    parts.push(text.slice(done, from), <mark key={start}>{text.slice(from, start + length)}</mark>);
+    done = start + length;
+  }
+  return parts.length === 0 ? text : [...parts, text.slice(done)];
 }
 
 function Text({ row, search }: Pick<Props, "row" | "search">) {
   // What follows a last `\r` is only cursor codes.
   const stop = row.bytes.indexOf(0x0d);
   const { spans } = decode(stop < 0 ? row.bytes : row.bytes.subarray(0, stop), row.style);
+  const starts = search ? matchesIn(spans.map((span) => span.text).join(""), search) : [];
+  let before = 0;
   return (
     <span class="log-text">
       {spans.map((span, index) => {
         const names = classOf(span);
-        const content = highlighted(span.text, search);
+        const content = highlighted(
+          span.text,
+          starts.map((start) => start - before),
+          search.length,
+        );
+        before += span.text.length;
         return names ? (
           <span key={index} class={names}>
             {content}

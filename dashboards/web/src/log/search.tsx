@@ -11,6 +11,8 @@ interface Found {
   next: number | null;
   /** The match to show. Past the known ones, more are looked for. */
   wanted: number;
+  /** Whether the job was still writing when it was last searched. */
+  live: boolean;
   problem?: string;
 }
 
@@ -46,9 +48,16 @@ export function LogSearch({ pager, onSearch }: { pager: Pager; onSearch: (text: 
   }, [found, pager]);
 
   const step = (by: number) => {
+    const live = pager.extent?.ended !== true;
     if (found?.text !== typed || found.offsets.length === 0 || found.problem) {
-      setFound(typed ? { text: typed, offsets: [], next: 0, wanted: 0 } : undefined);
+      setFound(typed ? { text: typed, offsets: [], next: 0, wanted: 0, live } : undefined);
       onSearch(typed);
+      return;
+    }
+    // A live log may have more by now, so a step past the last match looks before it goes round.
+    const atLast = by > 0 && found.next === null && found.wanted === found.offsets.length - 1;
+    if (atLast && found.live) {
+      setFound({ ...found, next: (found.offsets.at(-1) ?? 0) + 1, wanted: found.wanted + 1, live });
       return;
     }
     const places = found.offsets.length + (found.next !== null && by > 0 ? 1 : 0);

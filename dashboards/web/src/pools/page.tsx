@@ -6,6 +6,7 @@ import { Fact, Facts, Meter } from "../components/layout";
 import { type Column, Table } from "../components/table";
 import { count, counted, duration, percent, size } from "../format";
 import { type Route, link, useTitle } from "../router";
+import { WaitNotices, isAboutPool, useWaits } from "../run/waiting";
 import { LostSessions } from "./losses";
 
 const REFRESH_MS = 2000;
@@ -43,6 +44,8 @@ function Losses({ pool: { name, recent_sessions: recent, lost_sessions: lost } }
 function Budget({ pool }: { pool: Pool }) {
   const now = useNow(false);
   const budget = pool.status?.rate_limit;
+  const paused = pool.status?.paused_until;
+  if (paused) return <span class="state bad">paused for {duration((Date.parse(paused) - now) / 1000)}</span>;
   if (!budget?.limit) return <>–</>;
   const share = budget.remaining / budget.limit;
   return (
@@ -73,13 +76,15 @@ const BUDGET: Column<Pool> = { name: "Rate limit left", cell: (pool) => <Budget 
 
 export function PoolsPage({ query }: Pick<Route, "query">) {
   const resource = useResource<{ pools: Pool[] }>("/pools", REFRESH_MS);
+  const waits = useWaits(null).filter(isAboutPool);
   useTitle("Pools");
   const view = ({ pools }: { pools: Pool[] }) => {
     const total = (of: (pool: Pool) => number) => count(sum(pools.map(of)));
-    const limited = pools.some((pool) => pool.status?.rate_limit);
-    const full = pools.filter((pool) => pool.waiting_jobs > 0 && pool.open_sessions >= pool.sessions);
+    const limited = pools.some((pool) => pool.status?.rate_limit ?? pool.status?.paused_until);
+    const full = pools.filter(({ name }) => waits.some((wait) => wait.pool === name && wait.reason !== "provider"));
     return (
       <>
+        <WaitNotices waits={waits} />
         <Facts>
           <Fact name="Open sessions" note={`of ${total((pool) => pool.sessions)} allowed`}>
             {total((pool) => pool.open_sessions)}

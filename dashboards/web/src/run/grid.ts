@@ -2,13 +2,14 @@
 import type { Job } from "../api/types";
 import { distinct, groupBy, maxBy } from "../collections";
 import { valueText } from "../format";
+import { shortener } from "../names";
 
 /** The task as an axis. No axis of a spec can have this name. */
 export const TASK = ":task";
 
 export interface GridRow {
   /** The row axis first, then as many others as it takes to tell the jobs apart. */
-  labels: { axis: string; value: string }[];
+  labels: { axis: string; value: string; short: string }[];
   /** One for each column; or a single one, for jobs without the column axis. */
   cells: (Job | undefined)[];
 }
@@ -66,6 +67,7 @@ function rowsOf(jobs: Job[], rowAxis: string, columnAxis: string, columns: strin
   const axes = distinct([rowAxis, ...tellingAxes(jobs, [rowAxis, columnAxis])]).filter((axis) => axis !== columnAxis);
   const places = new Map(columns.map((value, index) => [value, index]));
   const inRowOrder = [...groupBy(jobs, (job) => valueOf(job, rowAxis)).values()].flat();
+  const shorteners = new Map(axes.map((axis) => [axis, shortener(valuesOf(jobs, axis))]));
   const rows: GridRow[] = [];
   for (const alike of groupBy(inRowOrder, (job) => keyOf(job, axes) + typeof valueOf(job, columnAxis)).values()) {
     // Imported jobs may agree in every value; each repeat gets a further row.
@@ -77,7 +79,7 @@ function rowsOf(jobs: Job[], rowAxis: string, columnAxis: string, columns: strin
       if (!row) {
         const labels = axes.flatMap((axis) => {
           const label = valueOf(job, axis);
-          return label === undefined ? [] : { axis, value: label };
+          return label === undefined ? [] : { axis, value: label, short: shorteners.get(axis)?.(label) ?? label };
         });
         row = { labels, cells: Array.from({ length: value === undefined ? 1 : columns.length }) };
         repeats.push(row);

@@ -1,6 +1,6 @@
-import { useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { useNow } from "../api/hooks";
-import type { Job } from "../api/types";
+import { type Job, isActive } from "../api/types";
 import { distinct, largest } from "../collections";
 import { Choice, Filter } from "../components/controls";
 import { Empty } from "../components/feedback";
@@ -8,20 +8,24 @@ import { Meter } from "../components/layout";
 import { StateIcon } from "../components/status";
 import { type Column, Table } from "../components/table";
 import { causeName, change, count, duration, size } from "../format";
-import type { Route } from "../router";
-import { elapsed, secondsBetween } from "./summary";
+import { type Route, setQuery, wholeNumber } from "../router";
+import { elapsed, secondsBetween, sessionsText } from "./summary";
 
 const PAGE = 200;
 
 export function JobList({ jobs, query }: { jobs: Job[]; query: Route["query"] }) {
   const now = useNow(jobs.some((job) => job.state === "running"));
-  const [limit, setLimit] = useState(PAGE);
+  const limit = wholeNumber(query.jobs) || PAGE;
   const { q = "", show = "", sort = "Time" } = query;
   const kindsOf = (job: Job) => (job.state === "failed" ? [job.state, job.cause ?? "unknown"] : [job.state]);
-  const kinds = distinct(jobs.flatMap(kindsOf)).map((kind) => [kind, causeName(kind)] as const);
-  const shown = jobs.filter(
-    (job) => job.name.toLowerCase().includes(q.toLowerCase()) && (!show || kindsOf(job).includes(show)),
-  );
+  const kinds = distinct([...jobs.flatMap(kindsOf), show])
+    .filter(Boolean)
+    .map((kind) => [kind, causeName(kind)] as const);
+  // A failed job stays in sight when it is run again, until the reader asks for something else.
+  const kept = useMemo(() => ({ show, ids: new Set<number>() }), [show]).ids;
+  for (const job of jobs) if (!isActive(job.state) && kindsOf(job).includes(show)) kept.add(job.id);
+  const isOfKind = (job: Job) => !show || kept.has(job.id) || kindsOf(job).includes(show);
+  const shown = jobs.filter((job) => job.name.toLowerCase().includes(q.toLowerCase()) && isOfKind(job));
   const time = (job: Job) => elapsed(job, now);
   const queued = (job: Job) =>
     job.queued_at && job.started_at ? secondsBetween(job.queued_at, job.started_at, now) : null;
@@ -35,7 +39,9 @@ export function JobList({ jobs, query }: { jobs: Job[]; query: Route["query"] })
         <div class="titled">
           <StateIcon state={job.state} />
           <a href={`#/jobs/${job.id}`}>{job.name}</a>
-          <small>{job.state === "failed" ? causeName(job.cause ?? "unknown") : job.reason}</small>
+          <small>
+            {job.state === "failed" ? causeName(job.cause ?? "unknown") : (job.reason ?? sessionsText(job))}
+          </small>
         </div>
       ),
     },
@@ -68,13 +74,15 @@ export function JobList({ jobs, query }: { jobs: Job[]; query: Route["query"] })
         <Choice label="Show" name="show" value={show} options={[["", "all"], ...kinds]} />
       </header>
       {shown.length === 0 ? (
-        <Empty title="No job matches" />
+        <Empty title="No job matches">
+          <button onClick={() => setQuery({ q: null, show: null })}>Show all jobs</button>
+        </Empty>
       ) : (
         <Table label="Jobs of the run" columns={columns} rows={shown} sort={sort} limit={limit} />
       )}
       {shown.length > limit && (
         <footer>
-          <button onClick={() => setLimit(limit + 5 * PAGE)}>Show more of {count(shown.length)}</button>
+          <button onClick={() => setQuery({ jobs: limit + 5 * PAGE })}>Show more of {count(shown.length)}</button>
         </footer>
       )}
     </section>

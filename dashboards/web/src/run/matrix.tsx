@@ -8,9 +8,10 @@ import { Empty } from "../components/feedback";
 import { Icon } from "../components/icon";
 import { width } from "../components/layout";
 import { causeName, change, duration } from "../format";
+import { shortener } from "../names";
 import type { Route } from "../router";
 import { type Grid, type GridRow, TASK, axesOf, defaultAxes, layOut } from "./grid";
-import { elapsed, secondsLeft } from "./summary";
+import { elapsed, secondsLeft, sessionsText } from "./summary";
 
 const DENSE_COLUMNS = 10;
 // In pixels: a dense row, and what at least lies above the first.
@@ -29,6 +30,7 @@ function remark(job: Job, now: number): string {
   if (state !== "passed") return "";
   if (job.rescued) return "rescued";
   if (job.attempt > 1) return `attempt ${job.attempt}`;
+  if (sessionsText(job)) return sessionsText(job);
   const slow = seconds !== null && usual && seconds > usual * 1.25 && seconds > usual + 5;
   return slow ? `${change(usual, seconds)} on usual` : "";
 }
@@ -102,9 +104,9 @@ function RowLabel({ labels }: Pick<GridRow, "labels">) {
   if (labels.length === 0) return <span class="unseen">any</span>;
   return (
     <>
-      {labels.map(({ axis, value }) => (
-        <span key={axis} class="row-label">
-          {axis !== TASK && <small>{axis}</small>} {value}{" "}
+      {labels.map(({ axis, value, short }) => (
+        <span key={axis} class="row-label" title={value}>
+          {axis !== TASK && <small>{axis}</small>} {short}{" "}
         </span>
       ))}
     </>
@@ -191,7 +193,7 @@ function sharedWidths({ sections }: Grid, span: number): Record<string, number> 
   const letters = (of: (label: GridRow["labels"][number]) => number) => largest(labels.map((row) => sum(row.map(of))));
   return {
     "--columns": span,
-    "--value-letters": letters(({ value }) => Math.min(value.length, LONGEST_LABEL) + 2),
+    "--value-letters": letters(({ short }) => Math.min(short.length, LONGEST_LABEL) + 2),
     "--axis-letters": letters(({ axis }) => (axis === TASK ? 0 : axis.length)),
   };
 }
@@ -230,6 +232,7 @@ export function Matrix({ jobs, query }: { jobs: Job[]; query: Route["query"] }) 
   const span = Math.max(grid.columns.length, 1);
   const first = grid.sections[0]?.rows[0]?.cells.find(Boolean);
   const inSight = rowsInSight();
+  const shortColumn = shortener(grid.columns);
   const named = grid.sections.some(({ task }) => task !== null);
   return (
     <section class="card" aria-label="Matrix">
@@ -258,8 +261,8 @@ export function Matrix({ jobs, query }: { jobs: Job[]; query: Route["query"] }) 
                 {axisName(columns)}
               </th>
               {grid.columns.map((value) => (
-                <th key={value} scope="col">
-                  {value || "(empty)"}
+                <th key={value} scope="col" title={value}>
+                  {shortColumn(value) || "(empty)"}
                 </th>
               ))}
             </tr>

@@ -9,7 +9,8 @@ import { Icon } from "../components/icon";
 import { Fact, Facts, Tabs, Tags, When } from "../components/layout";
 import { Counts, StateBadge } from "../components/status";
 import { counted, duration } from "../format";
-import { type Route, useTitle } from "../router";
+import { TimeSaved } from "../job/compiles";
+import { type Route, link, useTitle } from "../router";
 import { Failures } from "./failures";
 import { JobList } from "./jobs";
 import { type Schedule, useLiveRun, useSchedule } from "./live";
@@ -18,13 +19,14 @@ import { Savings } from "./savings";
 import { Provenance, elapsed, runSeconds, runTitle } from "./summary";
 import { Tests } from "./tests";
 import { Timeline } from "./timeline";
-import { FullPools } from "./waiting";
+import { WaitNotices, isAboutPool, useWaits } from "./waiting";
 
 const TABS = { matrix: "Matrix", timeline: "Timeline", jobs: "Jobs", tests: "Tests", savings: "Savings" };
 
 function Actions({ run }: { run: RunReply }) {
   const act = (verb: string, body?: object) => () => post(`/runs/${run.id}/${verb}`, body);
   const { failed, cancelled, running } = run.counts;
+  const failedJobs = run.jobs.filter((job) => job.state === "failed").map((job) => job.id);
   return (
     <div class="actions">
       {run.state === "held" && (
@@ -32,10 +34,16 @@ function Actions({ run }: { run: RunReply }) {
           Approve
         </Action>
       )}
-      {(failed > 0 || (cancelled > 0 && !isActive(run.state))) && (
-        <Action kind="primary" act={act("rerun", { failed: true })}>
+      {failed > 0 && (
+        <Action kind="primary" act={act("rerun", { jobs: failedJobs })}>
           <Icon name="rerun" />
-          {failed > 0 ? "Rerun failed" : "Rerun cancelled"}
+          Rerun failed
+        </Action>
+      )}
+      {cancelled > 0 && !isActive(run.state) && (
+        <Action kind={failed > 0 ? undefined : "primary"} act={act("rerun", { failed: true })}>
+          <Icon name="rerun" />
+          {failed > 0 ? `Rerun ${failed} failed and ${cancelled} cancelled` : "Rerun cancelled"}
         </Action>
       )}
       {isActive(run.state) && (
@@ -64,6 +72,7 @@ function Totals({ run }: { run: RunReply }) {
       <Fact name="Job time" note={timeNotes.filter(Boolean).join(", ")}>
         {duration(sum(run.jobs.map((job) => elapsed(job, now) ?? 0)))}
       </Fact>
+      <TimeSaved outcomes={run.jobs} />
       {slowest?.started_at && (
         <Fact name="Slowest job" note={<a href={`#/jobs/${slowest.id}`}>{slowest.name}</a>}>
           {duration(elapsed(slowest, now))}
@@ -84,11 +93,12 @@ function RunView({ run, schedule, tab, query }: ViewProps) {
   const mayAct = useMayAct() && run.origin === "weft";
   const tabs = Object.entries(TABS).map(([path, name]) => ({
     name,
-    href: `#/runs/${run.id}/${path}`,
+    // Each view's settings go along, so that they are as they were left.
+    href: link(`/runs/${run.id}/${path}`, query),
     current: path === tab,
   }));
   const missingCap = run.jobs.filter((job) => job.progress?.misses_cap);
-  const queued = run.jobs.filter((job) => job.state === "queued" && job.queued_at !== null);
+  const waits = useWaits(run.id, isActive(run.state));
   useTitle(`${run.state} · ${runTitle(run)} #${run.id}`);
   return (
     <>
@@ -108,15 +118,15 @@ function RunView({ run, schedule, tab, query }: ViewProps) {
       {run.reason && <Notice tone="info">{run.reason}</Notice>}
       {run.partial && <Notice tone="info">Only part of the matrix was run, so this run cannot pass the gate.</Notice>}
       <Warnings texts={[...run.warnings, ...missingCap.map((job) => `${job.name} looks set to miss its cap.`)]} />
-      {queued.length > 0 && <FullPools queued={queued} />}
+      <WaitNotices waits={waits.filter(isAboutPool)} />
       <Totals run={run} />
       <Failures run={run} mayAct={mayAct} />
       <Tabs label="Views of the run" tabs={tabs} />
       {tab === "matrix" && <Matrix jobs={run.jobs} query={query} />}
-      {tab === "timeline" && <Timeline run={run} schedule={schedule} query={query} />}
+      {tab === "timeline" && <Timeline run={run} schedule={schedule} waits={waits} query={query} />}
       {tab === "jobs" && <JobList jobs={run.jobs} query={query} />}
       {tab === "tests" && <Tests key={run.state} run={run} query={query} />}
-      {tab === "savings" && <Savings key={run.state} run={run} />}
+      {tab === "savings" && <Savings key={run.state} run={run} waits={waits} />}
     </>
   );
 }

@@ -1,13 +1,14 @@
 import { useResource } from "../api/hooks";
-import type { Run } from "../api/types";
-import { Empty, Loaded, Prose } from "../components/feedback";
+import type { Run, Wait } from "../api/types";
+import { Empty, Loaded, Prose, Warnings } from "../components/feedback";
 import { Card, Meter } from "../components/layout";
 import { type Column, Table } from "../components/table";
-import { duration, size } from "../format";
+import { change, duration, shortCommit, size } from "../format";
 
 interface Setup {
   pool: string;
   what: string;
+  job_names: string[];
   sessions: number;
   total_seconds: number;
   saved_seconds: number | null;
@@ -21,6 +22,22 @@ interface Queue {
   longest_seconds: number;
 }
 
+interface Slowdown {
+  name: string;
+  branch: string | null;
+  run: number;
+  commit: string;
+  before_seconds: number;
+  after_seconds: number;
+}
+
+interface Overhead {
+  setup: Setup[];
+  queue: Queue[];
+  slowdowns: Slowdown[];
+  warnings: string[];
+}
+
 interface Usage {
   job: number;
   name: string;
@@ -30,13 +47,27 @@ interface Usage {
   advice: string | null;
 }
 
+const MOST_NAMED = 8;
+
+function SetupAdvice({ row: { advice, job_names: names } }: { row: Setup }) {
+  return (
+    <>
+      <Prose text={advice} />
+      <small>
+        {names.slice(0, MOST_NAMED).join(", ")}
+        {names.length > MOST_NAMED && ` and ${names.length - MOST_NAMED} more`}
+      </small>
+    </>
+  );
+}
+
 const SETUP: Column<Setup>[] = [
   { name: "What", kind: "wraps", cell: (row) => row.what },
   { name: "Pool", kind: "minor", cell: (row) => row.pool },
   { name: "Sessions", kind: "number minor", cell: (row) => row.sessions },
   { name: "In all", kind: "number minor", cell: (row) => duration(row.total_seconds) },
   { name: "To save", kind: "number", cell: (row) => duration(row.saved_seconds) },
-  { name: "Advice", kind: "main", cell: (row) => <Prose text={row.advice} /> },
+  { name: "Advice", kind: "main", cell: (row) => <SetupAdvice row={row} /> },
 ];
 
 const QUEUE: Column<Queue>[] = [
@@ -44,6 +75,19 @@ const QUEUE: Column<Queue>[] = [
   { name: "Jobs", kind: "number", cell: (row) => row.jobs },
   { name: "Median wait", kind: "number", cell: (row) => duration(row.median_seconds) },
   { name: "Longest wait", kind: "number", cell: (row) => duration(row.longest_seconds) },
+];
+
+const WAITS: Column<Wait>[] = [
+  { name: "Waiting for", kind: "main", cell: (wait) => <Prose text={wait.detail} /> },
+  { name: "Jobs", kind: "number", cell: (wait) => wait.jobs.length },
+];
+
+const SLOWDOWNS: Column<Slowdown>[] = [
+  { name: "Job", kind: "main", cell: (row) => row.name },
+  { name: "Branch", kind: "minor", cell: (row) => row.branch },
+  { name: "Since", cell: (row) => <a href={`#/runs/${row.run}`}>{shortCommit(row.commit) || `#${row.run}`}</a> },
+  { name: "Now", kind: "number", cell: (row) => duration(row.after_seconds) },
+  { name: "Change", kind: "number", cell: (row) => change(row.before_seconds, row.after_seconds) },
 ];
 
 const USAGE: Column<Usage>[] = [
@@ -62,29 +106,34 @@ const USAGE: Column<Usage>[] = [
 
 const MOST_JOBS = 100;
 
-function Finding<T>({ title, none, columns, rows }: { title: string; none: string; columns: Column<T>[]; rows: T[] }) {
+/** With no rows it says `none`, or without that nothing. */
+function Finding<T>({ title, none, columns, rows }: { title: string; none?: string; columns: Column<T>[]; rows: T[] }) {
+  if (rows.length === 0 && none === undefined) return null;
   return (
     <Card title={title} aside={rows.length > MOST_JOBS && <span class="muted">The first {MOST_JOBS}</span>}>
       {rows.length > 0 ? (
         <Table label={title} columns={columns} rows={rows} limit={MOST_JOBS} />
       ) : (
-        <Empty title={none} />
+        <Empty title={none ?? ""} />
       )}
     </Card>
   );
 }
 
 /** `weft advise overhead` and `weft advise parallel`, for one run. */
-export function Savings({ run }: { run: Run }) {
-  const overhead = useResource<{ setup: Setup[]; queue: Queue[] }>(`/advise/overhead?run=${run.id}`);
+export function Savings({ run, waits }: { run: Run; waits: Wait[] }) {
+  const overhead = useResource<Overhead>(`/advise/overhead?run=${run.id}`);
   const parallel = useResource<{ jobs: Usage[] }>(`/advise/parallel?run=${run.id}`);
   return (
     <>
       <Loaded from={overhead}>
-        {({ setup, queue }) => (
+        {({ setup, queue, slowdowns, warnings }) => (
           <>
+            <Warnings texts={warnings} />
             <Finding title="Repeated setup" none="No setup is worth sharing" columns={SETUP} rows={setup} />
-            <Finding title="Waiting for runners" none="No job has waited" columns={QUEUE} rows={queue} />
+            <Finding title="Waiting now" columns={WAITS} rows={waits} />
+            <Finding title="Waiting for runners" none="No job has ended yet" columns={QUEUE} rows={queue} />
+            <Finding title="Lasting slowdowns" columns={SLOWDOWNS} rows={slowdowns} />
           </>
         )}
       </Loaded>

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import type { Job, Outcome, Run } from "../api/types";
-import { shortCommit } from "../format";
+import { counted, shortCommit } from "../format";
 import { link } from "../router";
 
 export const runTitle = (run: Run): string => run.title || run.name;
@@ -24,6 +24,10 @@ export function secondsLeft(job: Job, now: number): number | null {
   // The daemon leaves an overdue job a sliver of its usual time, however long it goes on.
   return left >= 1 ? left : null;
 }
+
+/** "3 legs, 2 helpers". Empty for an attempt that had one session. */
+export const sessionsText = ({ legs, helpers }: Outcome): string =>
+  [legs > 1 && counted(legs, "leg"), helpers > 0 && counted(helpers, "helper")].filter(Boolean).join(", ");
 
 /** Where a run came from. Each part links to the runs that share it. */
 export function Provenance({ run, children }: { run: Run; children?: ComponentChildren }) {

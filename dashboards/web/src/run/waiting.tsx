@@ -1,25 +1,45 @@
 import { useResource } from "../api/hooks";
-import type { Job, Pool } from "../api/types";
-import { Notice } from "../components/feedback";
-import { count, counted } from "../format";
+import type { Wait } from "../api/types";
+import { groupBy, sum } from "../collections";
+import { Notice, Prose } from "../components/feedback";
+import { counted } from "../format";
+import { withQuery } from "../router";
 
-const REFRESH_MS = 3000;
+const REFRESH_MS = 1500;
+const NONE: Wait[] = [];
 
-/** Names the full pools that hold up these queued jobs. */
-export function FullPools({ queued }: { queued: Job[] }) {
-  const pools = useResource<{ pools: Pool[] }>("/pools", REFRESH_MS).data?.pools ?? [];
-  const full = pools.filter((pool) => pool.waiting_jobs > 0 && pool.open_sessions >= pool.sessions);
+/** Why jobs wait, in the scheduler's words: those of one run, or of all. */
+export function useWaits(run: number | null, wanted = true): Wait[] {
+  const { data } = useResource<{ waits: Wait[] }>(wanted ? withQuery("/waits", { run }) : null, REFRESH_MS);
+  return (wanted && data?.waits) || NONE;
+}
+
+function Detail({ wait: { detail, pool } }: { wait: Wait }) {
+  const name = `the pool ${pool}`;
+  const at = detail.indexOf(name);
+  if (at < 0) return <Prose text={detail} />;
   return (
     <>
-      {full.map(({ name, open_sessions: open, sessions: limit }) => {
-        const jobs = queued.filter((job) => job.pool === name).length;
+      {detail.slice(0, at)}
+      <a href="#/pools">{name}</a>
+      <Prose text={detail.slice(at + name.length)} />
+    </>
+  );
+}
+
+export const isAboutPool = ({ reason }: Wait): boolean => ["sessions", "capacity", "provider"].includes(reason);
+
+/** One for each thing that is waited for. `subject` stands in place of the number of jobs. */
+export function WaitNotices({ waits, subject }: { waits: Wait[]; subject?: string }) {
+  return (
+    <>
+      {[...groupBy(waits, (wait) => wait.detail)].map(([detail, [wait, ...others]]) => {
+        if (!wait) return null;
+        const jobs = sum([wait, ...others].map((one) => one.jobs.length));
         return (
-          jobs > 0 && (
-            <Notice key={name} tone="info">
-              {counted(jobs, "job")} {jobs === 1 ? "is" : "are"} queued for <a href="#/pools">the pool {name}</a>, which
-              is full: {count(open)} of {counted(limit, "session")} open.
-            </Notice>
-          )
+          <Notice key={detail} tone={wait.reason === "provider" ? "warn" : "info"}>
+            {subject ?? `${counted(jobs, "job")} ${jobs === 1 ? "is" : "are"} queued`} for <Detail wait={wait} />.
+          </Notice>
         );
       })}
     </>

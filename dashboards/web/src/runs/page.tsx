@@ -1,4 +1,3 @@
-import { useState } from "preact/hooks";
 import { useList, useNow } from "../api/hooks";
 import { type Run, STATES, type Values, isActive } from "../api/types";
 import { Choice, Filter } from "../components/controls";
@@ -7,7 +6,7 @@ import { Tags, When } from "../components/layout";
 import { Counts, StateIcon } from "../components/status";
 import { type Column, Table } from "../components/table";
 import { duration, valueText } from "../format";
-import { type Route, useTitle, withQuery } from "../router";
+import { type Route, setQuery, useTitle, wholeNumber, withQuery } from "../router";
 import { Provenance, runSeconds, runTitle } from "../run/summary";
 
 const REFRESH_MS = 3000;
@@ -56,14 +55,14 @@ function RunTable({ runs }: { runs: Run[] }) {
 export function RunsPage({ query }: Pick<Route, "query">) {
   const { state, name, repository, author, pull_request, commit, origin } = query;
   const filters = { state, name, repository, author, pull_request: pull_request?.replace(/^#/, ""), commit, origin };
-  const [pages, setPages] = useState(1);
-  const list = useList<Run>(withQuery("/runs", { ...filters, limit: 50 }), "runs", pages, REFRESH_MS);
+  const pages = wholeNumber(query.pages) || 1;
+  const list = useList<Run>(withQuery("/runs", { ...filters, by_part: 1, limit: 50 }), "runs", pages, REFRESH_MS);
   const seen = (member: "name" | "repository" | "author") => list.data?.items.map((run) => run[member]);
   const states = STATES.filter((one) => one !== "skipped").map((one) => [one, one] as const);
   useTitle("Runs");
   const empty = Object.values(filters).some(Boolean) ? (
     <Empty title="No run matches">
-      Filters match whole values, or the start of a commit. <a href="#/runs">Clear the filters</a>
+      Filters match any part of a name or title, or the start of a commit. <a href="#/runs">Clear the filters</a>
     </Empty>
   ) : (
     <Empty title="No runs yet">
@@ -74,7 +73,7 @@ export function RunsPage({ query }: Pick<Route, "query">) {
     <>
       <h1>Runs</h1>
       <div class="filters" role="search">
-        <Filter label="Spec" name="name" value={name} hints={seen("name")} />
+        <Filter label="Spec or title" name="name" value={name} hints={seen("name")} />
         <Filter label="Repository" name="repository" value={repository} hints={seen("repository")} />
         <Filter label="Author" name="author" value={author} hints={seen("author")} />
         <Filter label="Pull request" name="pull_request" value={pull_request} />
@@ -88,7 +87,7 @@ export function RunsPage({ query }: Pick<Route, "query">) {
             {items.length > 0 ? <RunTable runs={items} /> : empty}
             {more && (
               <footer>
-                <button onClick={() => setPages(pages + 1)}>Show older runs</button>
+                <button onClick={() => setQuery({ pages: pages + 1 })}>Show older runs</button>
               </footer>
             )}
           </div>

@@ -1,14 +1,14 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 import { useList } from "../api/hooks";
-import { largest } from "../collections";
+import { largest, sum } from "../collections";
 import { Filter } from "../components/controls";
 import { Empty, Loaded } from "../components/feedback";
 import { Icon } from "../components/icon";
 import { type Column, Table } from "../components/table";
 import { count, duration, percent, price, size, valueText } from "../format";
-import { type Route, useTitle, withQuery } from "../router";
+import { type Route, setQuery, useTitle, wholeNumber, withQuery } from "../router";
 import { ShiftBadge } from "./shift";
-import type { ListedSeries } from "./types";
+import type { ListedSeries, Shift } from "./types";
 
 const PAGE = 200;
 const TIGHT_HEADROOM = 0.15;
@@ -40,12 +40,21 @@ function Name({ series }: { series: ListedSeries }) {
   );
 }
 
+/** None or one: that of the main branch, or else of any. */
+function newestShift({ shifts, branch }: ListedSeries): Shift[] {
+  const main = shifts.filter((shift) => shift.branch === branch);
+  return (main.length > 0 ? main : shifts).slice(-1);
+}
+
 const COLUMNS: Column<ListedSeries>[] = [
   { name: "Job", kind: "main", cell: (series) => <Name series={series} /> },
   {
     name: "Change",
-    rank: ({ shifts }) => shifts.map((shift) => shift.after_seconds - shift.before_seconds).at(-1) ?? 0,
-    cell: ({ shifts }) => shifts.slice(-1).map((shift) => <ShiftBadge key={shift.job} shift={shift} />),
+    rank: (series) => sum(newestShift(series).map((shift) => shift.after_seconds - shift.before_seconds)),
+    cell: (series) =>
+      newestShift(series).map((shift) => (
+        <ShiftBadge key={shift.job} shift={shift} named={shift.branch !== series.branch} />
+      )),
   },
   { name: "History", kind: "minor", cell: (series) => <Sparkline values={series.recent_seconds} /> },
   {
@@ -83,8 +92,8 @@ const COLUMNS: Column<ListedSeries>[] = [
 export function TrendsPage({ query }: Pick<Route, "query">) {
   const { q, name, repository, pool, job, sort = "Change" } = query;
   const filters = { q, name, repository, pool, job };
-  const [pages, setPages] = useState(1);
-  const list = useList<ListedSeries>(withQuery("/trends", { ...filters, limit: PAGE }), "series", pages);
+  const pages = wholeNumber(query.pages) || 1;
+  const list = useList<ListedSeries>(withQuery("/trends", { ...filters, by_part: 1, limit: PAGE }), "series", pages);
   const seen = (member: "spec" | "repository" | "pool") => list.data?.items.map((series) => series[member]);
   // A job's page links here by the job's id, and means its one series.
   const only = job && list.data?.items.length === 1 ? list.data.items[0]?.id : undefined;
@@ -116,7 +125,7 @@ export function TrendsPage({ query }: Pick<Route, "query">) {
             {items.length > 0 ? <Table label="Jobs over time" columns={COLUMNS} rows={items} sort={sort} /> : empty}
             {more && (
               <footer>
-                <button onClick={() => setPages(pages * 2)}>Show more</button>
+                <button onClick={() => setQuery({ pages: pages * 2 })}>Show more</button>
                 <span class="muted">These are the {count(items.length)} longest jobs.</span>
               </footer>
             )}

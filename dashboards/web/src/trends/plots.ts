@@ -1,7 +1,7 @@
 import { largest, sum } from "../collections";
 import { type Plot, SIZE_STEPS, type Scale, TIME_STEPS } from "../components/chart";
 import { change, duration, moment, percent, price, size } from "../format";
-import { isSlowdown, revision } from "./shift";
+import { revision } from "./shift";
 import type { Point, Trend } from "./types";
 
 type Column = (number | null)[];
@@ -68,15 +68,28 @@ export function plotOf(trend: Trend, name: MeasureName): Plot {
     const rate = rolling(values, [], (near) => sum(near) / near.length);
     return { ...plot, series: [{ label: "Retries", values: rate, colour: "accent", draw: "area" }] };
   }
-  const marks = (name === "duration" || name === "price" ? trend.shifts : []).map((shift) => ({
-    x: points.findIndex((point) => point.job === shift.job && point.attempt === shift.attempt),
-    label: change(shift.before_seconds, shift.after_seconds),
-    colour: isSlowdown(shift) ? "bad" : "good",
-  }));
-  const breaks = marks.map((mark) => mark.x);
+  const shifts = (name === "duration" || name === "price" ? trend.shifts : [])
+    .map((shift) => ({
+      shift,
+      x: points.findIndex((point) => point.job === shift.job && point.attempt === shift.attempt),
+    }))
+    .filter(({ x }) => x >= 0);
+  const breaks = shifts.map(({ x }) => x);
+  const between = (from = 0, to?: number) =>
+    quantile(
+      values.slice(from, to).filter((one) => one !== null),
+      0.5,
+    );
+  const marks = shifts.map(({ shift, x }, index) => {
+    // A price has the setup and the helpers in it, so it changes by another share than the duration.
+    const before = name === "price" ? between(breaks[index - 1], x) : shift.before_seconds;
+    const after = name === "price" ? between(x, breaks[index + 1]) : shift.after_seconds;
+    return { x, label: change(before, after), colour: after > before ? "bad" : "good" };
+  });
   const level = (share: number) => rolling(values, breaks, (near) => quantile(near, share));
   const spread: Plot = {
     ...plot,
+    description: marks.map((mark) => `${mark.label} at ${plot.x.format(mark.x)}`).join(", "),
     marks,
     band: { label: "Spread", low: level(0.1), high: level(0.9) },
     series: [

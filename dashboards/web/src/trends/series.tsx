@@ -1,5 +1,6 @@
 import { useMemo } from "preact/hooks";
 import { useNow, useResource } from "../api/hooks";
+import { distinct } from "../collections";
 import { Chart } from "../components/chart";
 import { Choice } from "../components/controls";
 import { Loaded } from "../components/feedback";
@@ -22,7 +23,7 @@ function Measure({ trend, name }: { trend: Trend; name: MeasureName }) {
   if (trend.points.every((point) => of(point) === null) && name !== "duration") return null;
   const shifts = name === "duration" && (
     <div class="actions">
-      {trend.shifts.slice(-4).map((shift) => (
+      {trend.shifts.map((shift) => (
         <ShiftBadge key={shift.job} shift={shift} />
       ))}
     </div>
@@ -64,7 +65,20 @@ function Newest({ points }: { points: Point[] }) {
   );
 }
 
-function SeriesView({ trend, length }: { trend: Trend; length: number }) {
+const UNNAMED = "(none)";
+
+/** One branch's attempts, in the order of their commits, as changes are looked for. */
+function ofBranch(trend: Trend, branch: string): Trend {
+  const isOn = (one: { branch: string | null }) => (one.branch ?? UNNAMED) === branch;
+  const points = trend.points.filter(isOn).sort((a, b) => Date.parse(a.commit_seen_at) - Date.parse(b.commit_seen_at));
+  return { ...trend, points, shifts: trend.shifts.filter(isOn) };
+}
+
+function SeriesView({ trend, length, query }: { trend: Trend; length: number; query: Route["query"] }) {
+  const branches = distinct([...trend.points, ...trend.shifts].map((one) => one.branch ?? UNNAMED));
+  const branch =
+    [query.branch, trend.branch ?? UNNAMED].find((one) => branches.includes(one ?? "")) ?? branches[0] ?? UNNAMED;
+  const drawn = useMemo(() => ofBranch(trend, branch), [trend, branch]);
   const { seconds, cap_seconds: cap } = trend;
   const causes = Object.entries(trend.causes).map(([cause, times]) => `${times} ${causeName(cause)}`);
   const lengths = LENGTHS.map((one) => [String(one), `last ${count(one)}`] as const);
@@ -82,12 +96,18 @@ function SeriesView({ trend, length }: { trend: Trend; length: number }) {
             <Tags values={trend.params} />
           </div>
         </div>
-        <div class="inline-fields">
+        <div class="actions inline-fields">
+          {branches.length > 1 && (
+            <Choice label="Branch" name="branch" value={branch} options={branches.map((one) => [one, one])} />
+          )}
           <Choice label="Attempts" name="last" value={String(length)} options={lengths} />
         </div>
       </header>
       <Facts>
-        <Fact name="Duration now" note={seconds && `80% within ${duration(seconds.low)} – ${duration(seconds.high)}`}>
+        <Fact
+          name={branches.length > 1 && trend.branch ? `Duration now, on ${trend.branch}` : "Duration now"}
+          note={seconds && `80% within ${duration(seconds.low)} – ${duration(seconds.high)}`}
+        >
           {duration(seconds?.median)}
         </Fact>
         <Fact name="Headroom" note={cap ? `under a cap of ${duration(cap)}` : "no cap is known"}>
@@ -103,10 +123,10 @@ function SeriesView({ trend, length }: { trend: Trend; length: number }) {
           {percent(trend.failure_rate)}
         </Fact>
       </Facts>
-      <Measure trend={trend} name="duration" />
+      <Measure trend={drawn} name="duration" />
       <div class="columns">
         {(["queue", "size", "price", "retries"] as const).map((name) => (
-          <Measure key={name} trend={trend} name={name} />
+          <Measure key={name} trend={drawn} name={name} />
         ))}
       </div>
       <Newest points={trend.points} />
@@ -117,5 +137,5 @@ function SeriesView({ trend, length }: { trend: Trend; length: number }) {
 export function SeriesPage({ id, query }: { id: number; query: Route["query"] }) {
   const length = wholeNumber(query.last) ?? USUAL_LENGTH;
   const resource = useResource<Trend>(`/trends/${id}?limit=${length}`);
-  return <Loaded from={resource}>{(trend) => <SeriesView trend={trend} length={length} />}</Loaded>;
+  return <Loaded from={resource}>{(trend) => <SeriesView trend={trend} length={length} query={query} />}</Loaded>;
 }

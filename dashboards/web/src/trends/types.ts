@@ -5,6 +5,7 @@ export interface Shift {
   attempt: number;
   run: number;
   commit: string | null;
+  branch: string | null;
   before_seconds: number;
   after_seconds: number;
 }
@@ -29,6 +30,8 @@ export interface Series {
   causes: Record<string, number>;
   cap_seconds: number | null;
   headroom: number | null;
+  /** The branch that the figures are of. */
+  branch: string | null;
   shifts: Shift[];
 }
 
@@ -41,6 +44,8 @@ export interface Point {
   attempt: number;
   run: number;
   commit: string | null;
+  branch: string | null;
+  commit_seen_at: string;
   started_at: string;
   state: State;
   cause: string | null;
