@@ -21,7 +21,8 @@ void print_overview(std::FILE* stream, std::vector<Command> commands) {
   fmt::print(stream, "Usage: weft COMMAND [OPTIONS]\n");
   const std::vector<std::pair<std::string, Words>> groups{
       {"Specs", {"init", "plan", "expand", "eval"}},
-      {"Runs", {"run", "status", "tests", "logs", "artifacts", "reproduce", "rerun", "cancel", "gate", "approve", "open"}},
+      {"Runs",
+       {"run", "status", "tests", "logs", "artifacts", "reproduce", "rerun", "cancel", "gate", "approve", "open"}},
       {"Failures, in any CI", {"exec", "diagnose", "check", "report"}},
       {"Build costs", {"costs", "advise", "compare", "launch", "cache", "import"}}};
   const auto print_line = [&](const Command& command) {

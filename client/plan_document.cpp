@@ -6,6 +6,7 @@
 #include "client/api/own_daemon.hpp"
 #include "client/display/console.hpp"
 #include "client/results/history.hpp"
+#include "client/reuse/sightings.hpp"
 #include "client/run_source.hpp"
 #include "common/text.hpp"
 #include "runners/settings/pool_reader.hpp"
@@ -30,7 +31,8 @@ std::vector<PoolConfig> configured_pools(const fs::path& file) {
 
 std::string ask_daemon_for_plan(Api& api, const Arguments& arguments, const LocalSubmission& local,
                                 const std::string& format) {
-  Json body = matrix::submission_to_json(local.submission);
+  const Source source = reuse::may_reuse(local.submission) ? choose_source(api, arguments, local) : Source();
+  Json body = matrix::submission_to_json(reuse::with_sightings(local.submission, local.folder, source));
   if (const std::string repository = history_repository(api, arguments, local); !repository.empty()) {
     body["source"] = {{"repository", repository}};
   }

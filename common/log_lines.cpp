@@ -126,6 +126,8 @@ bool is_generic_line(std::string_view line) {
     line.remove_prefix(at + kAfter.size());
   // Ninja names a failed command's output, and the reason follows.
   if (line.starts_with("FAILED: ")) return true;
+  // A blank line in one of rattler-build's messages.
+  if (line == "\xC3\x97 error") return true;
   const std::string shape = lower(line_shape(line));
   if (std::ranges::none_of(shape, [](char letter) { return is_ascii_letter(letter) || (letter & 0x80) != 0; }))
     return true;

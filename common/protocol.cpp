@@ -86,6 +86,7 @@ Json encode(const Assignment& assignment) {
   object["memory_kills"] = assignment.memory_kills;
   if (assignment.leg.number > 1 || assignment.leg.helper) object["leg"] = encode_leg(assignment.leg);
   if (!assignment.passed_fingerprint.empty()) object["passed_fingerprint"] = assignment.passed_fingerprint;
+  if (!assignment.base_sizes.is_null()) object["base_sizes"] = assignment.base_sizes;
   return object;
 }
 
@@ -102,7 +103,8 @@ Assignment decode_assignment(const Json& object) {
           member_or(object, "has_inputs", false),
           member_or(object, "memory_kills", 0),
           decode_leg(member_or(object, "leg", Json::object())),
-          text_member(object, "passed_fingerprint")};
+          text_member(object, "passed_fingerprint"),
+          member_or(object, "base_sizes", Json())};
 }
 
 Json encode(const Sample& sample) {

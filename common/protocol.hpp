@@ -70,6 +70,7 @@ struct Assignment {
   int memory_kills = 0;  ///< how many of its earlier attempts ran out of memory
   Leg leg;
   std::string passed_fingerprint;  ///< `fingerprint` in the details of its last pass; empty without one
+  Json base_sizes;  ///< for `growth`: `check.files` in the details of its newest build on the base branch
 };
 
 struct Sample {
@@ -95,7 +96,8 @@ struct Report {
   int64_t peak_memory_bytes = 0;
   double setup_seconds = 0;
   /// Shown with the attempt as it is: steps [{name, seconds, exit_code}], processes, unfinished_tests, warnings,
-  /// evidence_offset, within, log_bytes, log_exact, compiles. A pass has `fingerprint`, which is kept but not shown.
+  /// evidence_offset, within, log_bytes, log_exact, compiles, check, failed_tests. `fingerprint`, `inventory` and
+  /// `seen` are kept for later runs, and not shown.
   Json details = Json::object();
   bool goes_on = false;  ///< it met the cap, and another leg would get further
 };

@@ -67,7 +67,7 @@ struct Work {
   Container container;
   std::vector<std::string> keep;  ///< further artifacts of a job that fails
   Json check;                     ///< rules for its artifacts; null without any
-  Json reuse;                     ///< what an earlier result must agree on to be taken; null where none is
+  Json reuse;  ///< {paths, key}, and from the planner `cold` and `seen`; null where no earlier result is taken
   bool operator==(const Work&) const = default;
 };
 

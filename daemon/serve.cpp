@@ -17,6 +17,7 @@
 #include "daemon/import/importer.hpp"
 #include "daemon/operation/data_folder.hpp"
 #include "daemon/operation/retention.hpp"
+#include "daemon/runs/reuse.hpp"
 #include "daemon/services.hpp"
 #include "runners/pools/pool.hpp"
 #include "runners/pools/provider/http.hpp"
@@ -114,6 +115,7 @@ void serve(Config config, const fs::path& data) {
                                                             services->changes, services->metrics, services->post});
   Sweeper sweeper(services->config.retention, services->data, services->store, services->logs,
                   services->artifacts.files());
+  Reuser reuser(services->config, services->store, services->engine, services->artifacts.files());
   const GithubConfig& github = services->config.github;
   RunPublisher statuses(github, &GithubRepository::status, "commit status", services->store, services->engine,
                         commit_status_writer(services->store, services->url));
@@ -128,6 +130,7 @@ void serve(Config config, const fs::path& data) {
   std::vector<std::jthread> chores;
   chores.emplace_back([&](const std::stop_token& stop) { sweeper.sweep(stop); });
   chores.emplace_back([&](const std::stop_token& stop) { run_imports(importing, services->changes, stop); });
+  chores.emplace_back([&](const std::stop_token& stop) { reuser.run(stop); });
   chores.emplace_back([&](const std::stop_token& stop) { statuses.run(stop); });
   chores.emplace_back([&](const std::stop_token& stop) { comments.run(stop); });
   chores.emplace_back([&](const std::stop_token& stop) { services->approvals.poll(stop); });

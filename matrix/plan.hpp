@@ -25,7 +25,8 @@ struct Submission {
   Values where;      ///< keeps the jobs with these values, and what they need
   std::string pool;  ///< replaces every task's pool
   bool force = false;
-  bool cold = false;  ///< every task with `cache` gets `cache: cold`
+  bool cold = false;           ///< every task with `cache` gets `cache: cold`, and no job is reused
+  Json seen = Json::object();  ///< for `reuse`: a Seen for each `what_to_see`
 };
 
 /// The JSON body of POST /runs and POST /plan. The reader ignores `source` and throws InputError on other strays.
@@ -86,6 +87,12 @@ struct PlannedSession {
   Duration setup{0};
 };
 
+/// Whether a job with `reuse` would take an earlier result.
+struct ReuseForecast {
+  int64_t from = 0;  ///< that result's job; 0 where it would run
+  std::string reason;
+};
+
 struct Plan {
   std::string name;
   Values params;          ///< all of them, defaults included
@@ -97,7 +104,11 @@ struct Plan {
   bool allow_empty = false;
   bool partial = false;  ///< `where` left something out
   std::vector<std::string> warnings;
+  std::map<uint32_t, ReuseForecast> reuse;  ///< by job; only a daemon can tell
 };
+
+/// The jobs' indices in the plan's order, but each after those that it needs.
+std::vector<uint32_t> needs_first(const Plan& plan);
 
 /// Throws InputError for a bad spec, a rejected parameter, or a job that fits no pool (unless `force`).
 Plan make_plan(const Submission& submission, const PlanContext& context);

@@ -10,15 +10,17 @@ namespace weft::client::agent {
 namespace {
 
 constexpr size_t kMostFindingsReported = 50;
+// These come with every list of jobs.
+constexpr ptrdiff_t kMostBreachesInJob = 5;
 
 }  // namespace
 
-std::vector<std::string> check_artifacts(const Json& check, const std::vector<KeptFile>& files, const fs::path& scratch,
-                                         protocol::Report& report) {
+std::vector<std::string> check_artifacts(const protocol::Assignment& job, const std::vector<KeptFile>& files,
+                                         const fs::path& scratch, protocol::Report& report) {
   check::Packages packages;
   for (const KeptFile& kept : files)
     std::ranges::move(check::read_packages(kept.file, kept.path, scratch), std::back_inserter(packages));
-  check::Findings findings = check::judge(packages, check_rules_from_json(check), member_or(check, "base", Json()));
+  check::Findings findings = check::judge(packages, check_rules_from_json(job.work.check), job.base_sizes);
   if (files.empty()) {
     findings.breaches.push_back(
         {"check", "the job", "", "kept no file to check", "Make `artifacts` name what it builds."});
@@ -36,6 +38,8 @@ std::vector<std::string> check_artifacts(const Json& check, const std::vector<Ke
   std::vector<std::string> lines;
   lines.reserve(findings.breaches.size());
   for (const check::Finding& breach : findings.breaches) lines.push_back(describe(breach) + ". " + breach.fix);
+  report.details["breaches"] =
+      std::vector(lines.begin(), lines.begin() + std::min<ptrdiff_t>(std::ssize(lines), kMostBreachesInJob));
   return lines;
 }
 

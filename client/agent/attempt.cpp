@@ -8,11 +8,13 @@
 #include <system_error>
 #include <utility>
 
+#include "client/agent/artifact_check.hpp"
 #include "client/agent/leg_ending.hpp"
 #include "client/agent/source_checkout.hpp"
 #include "client/agent/transfers.hpp"
 #include "client/agent/variables.hpp"
 #include "client/api/checkout.hpp"
+#include "client/reuse/sightings.hpp"
 #include "common/text.hpp"
 #include "runners/supervisor/diagnosis/rules.hpp"
 
@@ -90,7 +92,9 @@ protocol::Report Attempt::run() {
   if (image_) {
     report.details["container"] = {
         {"image", job_.work.container.image}, {"digest", image_->digest()}, {"pinned", image_->pinned}};
+    inventory_.push_back({"image", job_.work.container.image, image_->digest()});
   }
+  if (!inventory_.empty()) report.details["inventory"] = inventory_;
   report.details["log_bytes"] = log_.size();
   report.details["log_exact"] = log_.exact();
   if (session_.echo && !report.goes_on) session_.echo->announce(job_.name, report);
@@ -118,6 +122,9 @@ protocol::Report Attempt::work() {
     }
     const ArtifactChoice artifacts(job_.work.artifacts, job_folder_, *workspace_.source);
     const ArtifactChoice evidence(job_.work.keep, job_folder_, *workspace_.source);
+    std::optional<reuse::JobSighting> sighting;
+    if (!job_.work.reuse.is_null() && !job_.leg.helper)
+      sighting.emplace(job_.work, *workspace_.source, !session_.terms.source.commit.empty(), image_);
     doing = "start the job's container";
     if (!start_container()) return report;
     doing = "run the job";
@@ -128,6 +135,7 @@ protocol::Report Attempt::work() {
     doing = "keep the job's artifacts";
     if (!failed_setup) keep_artifacts(artifacts, report);
     keep_evidence(evidence, report);
+    if (sighting) report.details["seen"] = sighting->confirmed();
   } catch (const SessionOver&) {
     throw;
   } catch (const std::exception& error) {
@@ -185,11 +193,15 @@ bool Attempt::start_container() {
 // What it installs in a container goes with that, so there it runs for every job.
 std::optional<protocol::Report> Attempt::run_setup() {
   const std::string& setup = job_.work.setup;
-  if (setup.empty() || (!container_ && workspace_.setups_done.contains(setup))) return std::nullopt;
+  if (setup.empty()) return std::nullopt;
+  if (const auto done = workspace_.setups_done.find(setup); !container_ && done != workspace_.setups_done.end()) {
+    inventory_ = done->second;
+    return std::nullopt;
+  }
   // What setup builds must outlast its first job, whose own folder must still be empty.
   Stage stage = scripts("setup", {{"setup", setup}}, workspace_.folder("setup"));
   auto failed = unless_passed(supervise(Phase::setup, std::move(stage)).report);
-  if (!failed && !container_) workspace_.setups_done.insert(setup);
+  if (!failed && !container_) workspace_.setups_done[setup] = inventory_;
   if (failed && failed->cause == Cause::timeout) failed->evidence = "`setup` was " + failed->evidence;
   workspace_.setup_secrets = secrets();
   return failed;
@@ -231,6 +243,7 @@ void Attempt::end_leg(StageResult& steps) {
 // A job that was told to stop keeps what its heartbeats carried.
 void Attempt::keep_costs(protocol::Report& report) {
   session_.control.unless_stopped(stop_.get_token(), [&] { costs_.finish(session_.control); });
+  costs_.name_failed_tests(report);
   const auto share = costs_.share_compiled() ? costs_.share_compiled() : counter_.share_done();
   if (!share || report.cause != Cause::session_cap) return;
   const double seconds = (to_seconds(job_.leg.spent) + report.seconds) / *share;
@@ -250,6 +263,12 @@ void Attempt::keep_artifacts(const ArtifactChoice& choice, protocol::Report& rep
   const bool whole = session_.control.unless_stopped(stop_.get_token(), upload);
   report.details["artifact_count"] = chosen.files.size();
   if (!whole && report.state == State::passed) report.state = State::cancelled;
+  if (job_.work.check.is_null() || report.state != State::passed) return;
+  enter("check");
+  for (const std::string& breach : check_artifacts(job_, chosen.files, workspace_.folder("check"), report)) {
+    log_.say(breach);
+    if (session_.echo) session_.echo->say(breach);
+  }
 }
 
 void Attempt::keep_evidence(const ArtifactChoice& choice, const protocol::Report& report) {
@@ -336,7 +355,11 @@ supervisor::Settings Attempt::settings(Phase phase) {
   settings.keep_background = phase == Phase::setup;
   settings.rules = workspace_.rules;
   settings.job_directory = phase == Phase::steps ? job_folder_ : workspace_.root();
-  if (phase == Phase::steps) settings.usual = job_.usual;
+  if (phase == Phase::steps) {
+    settings.usual = job_.usual;
+    settings.passed_fingerprint = job_.passed_fingerprint;
+    settings.makes_fingerprint = !job_.leg.helper;
+  }
   settings.sample_interval = std::max(session_.terms.heartbeat, Duration(100));
   const double earlier = std::chrono::duration<double>(Clock::now() - began_ + job_.leg.spent).count();
   settings.on_sample = [this, earlier](protocol::Sample sample) {
@@ -362,6 +385,7 @@ StageResult Attempt::supervise(Phase phase, Stage stage) {
   if (Json& offset = report.details["evidence_offset"]; !offset.is_null())
     offset = offset.get<int64_t>() + first_offset;
   for (const Json& warning : report.details["warnings"]) warn(warning);
+  for (Json& item : member_or(report.details, "inventory", Json::array())) inventory_.push_back(std::move(item));
   earlier_cpu_seconds_ += report.cpu_seconds;
   if (phase != Phase::steps) setup_seconds_ += std::exchange(report.seconds, 0);
   Json& steps = report.details["steps"];

@@ -69,6 +69,7 @@ class Attempt {
   CostCollector costs_;
   BuildCounter counter_;
   std::optional<Revision> revision_;
+  Json inventory_ = Json::array();
   double setup_seconds_ = 0;
   double earlier_cpu_seconds_ = 0;
   std::optional<container::Image> image_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/decimal.hpp"
+#include "common/failed_tests.hpp"
 #include "common/text.hpp"
 
 namespace weft::client::agent {
@@ -63,11 +64,19 @@ void CostCollector::finish(Channel& channel) {
     if (!secrets_ && !tests.empty()) secrets_.emplace(settings_.secrets);
     for (auto& test : tests) {
       test.name = secrets_->mask(test.name).substr(0, kLongestTestName);
+      if (test.state == "failed") failed_tests_.insert(test.name);
       unsent_tests_.push_back(reports::test_to_json(test));
     }
     if (!watch_->edges().empty() || !tests.empty()) upload(channel, true);
   });
   watch_.reset();
+}
+
+// The reports name them all, where a log may have other names or only some.
+void CostCollector::name_failed_tests(protocol::Report& report) const {
+  if (report.state != State::failed || failed_tests_.empty()) return;
+  report.details.erase("failed_tests");
+  add_failed_tests(report.details, failed_tests_);
 }
 
 // Only the session's own troubles pass through. Anything else ends the collecting, and the job goes on.

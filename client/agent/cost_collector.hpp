@@ -4,6 +4,7 @@
 #include <functional>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,8 @@ class CostCollector {
 
   /// Uploads the rest, with the test times.
   void finish(Channel& channel);
+  /// After `finish`.
+  void name_failed_tests(protocol::Report& report) const;
 
   /// After `finish`: how much of what the build tool meant to compile was done, if that is known.
   std::optional<double> share_compiled() const { return share_compiled_; }
@@ -55,6 +58,7 @@ class CostCollector {
   std::optional<supervisor::Secrets> secrets_;
   std::deque<Json> unsent_edges_;
   std::deque<Json> unsent_tests_;
+  std::set<std::string> failed_tests_;
   std::optional<reports::EtaModel> eta_;
   bool asked_for_previous_ = false;
   bool warned_of_cap_ = false;

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -35,7 +35,7 @@ class Workspace {
   std::shared_ptr<const supervisor::Rules> rules;
   container::Images images;
   /// The setup scripts that have passed on the runner itself.
-  std::set<std::string> setups_done;
+  std::map<std::string, Json> setups_done;  ///< by their scripts: the packages that they installed
   /// What those scripts were given, and may have left in a file.
   std::vector<std::string> setup_secrets;
 

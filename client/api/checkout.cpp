@@ -22,14 +22,7 @@ std::string content_digest(const fs::path& path) {
     const Revision submodule = read_revision(path).value_or(Revision());
     return submodule.commit + submodule.changes;
   }
-  if (!fs::is_regular_file(path, absent)) return "none";
-  Sha256 digest;
-  std::ifstream file(path, std::ios::binary);
-  for (std::string block(1 << 16, '\0'); file.read(block.data(), std::ssize(block)) || file.gcount() > 0;) {
-    digest.add({block.data(), static_cast<size_t>(file.gcount())});
-  }
-  const bool executable = (fs::status(path, absent).permissions() & fs::perms::owner_exec) != fs::perms::none;
-  return digest.hex() + (executable ? "x" : "");
+  return fs::is_regular_file(path, absent) ? file_digest(path) : "none";
 }
 
 std::string after_words(const std::string& record, int words) {
@@ -39,6 +32,18 @@ std::string after_words(const std::string& record, int words) {
 }
 
 }  // namespace
+
+std::string file_digest(const fs::path& path) {
+  Sha256 digest;
+  std::ifstream file(path, std::ios::binary);
+  for (std::string block(1 << 16, '\0'); file.read(block.data(), std::ssize(block)) || file.gcount() > 0;) {
+    digest.add({block.data(), static_cast<size_t>(file.gcount())});
+  }
+  if (!file.eof()) return "";
+  std::error_code absent;
+  const bool executable = (fs::status(path, absent).permissions() & fs::perms::owner_exec) != fs::perms::none;
+  return digest.hex() + (executable ? "x" : "");
+}
 
 // Most of a short job's time would go to asking git.
 std::optional<fs::path> checkout_root(const fs::path& folder) {

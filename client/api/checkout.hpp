@@ -8,6 +8,9 @@
 /// What git knows of a folder.
 namespace weft::client {
 
+/// Of a file's bytes, and of whether it may be run: what git would track. Empty where it cannot be read.
+std::string file_digest(const fs::path& path);
+
 /// The top of the checkout that the folder is in. It asks no git.
 std::optional<fs::path> checkout_root(const fs::path& folder);
 

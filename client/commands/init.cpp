@@ -7,7 +7,9 @@
 
 #include "client/command.hpp"
 #include "client/init/starter.hpp"
+#include "client/submission.hpp"
 #include "client/workers/worker.hpp"
+#include "client/workflows/planned_workflow.hpp"
 #include "common/error.hpp"
 #include "common/text.hpp"
 
@@ -26,8 +28,8 @@ constexpr std::array<StarterKind, 8> kStarterKinds{{{"feedstock", init::from_fee
                                                     {"azure", init::from_pipeline},
                                                     {"recipe", init::from_recipe},
                                                     {"github", init::from_plain_workflows},
-{"azure", init::from_plain_pipeline},
-{"build", init::from_build}}};
+                                                    {"azure", init::from_plain_pipeline},
+                                                    {"build", init::from_build}}};
 
 init::Starter find_starter(const fs::path& root, const std::optional<std::string>& wanted) {
   std::vector<std::string> names;
@@ -55,8 +57,7 @@ void deliver(const fs::path& path, const std::string& text, const Arguments& arg
   fmt::print(stderr, "Wrote {}\n", display_text(path.lexically_normal().string()));
 }
 
-void write_worker(const fs::path& root, const Arguments& arguments) {
-  const workers::Worker worker = workers::worker_for(*arguments.value("worker"), arguments.has("agentless"));
+void write_files(const fs::path& root, const workers::Worker& worker, const Arguments& arguments) {
   for (const auto& file : worker.files) refuse_to_replace(root / file.path, arguments);
   for (const auto& file : worker.files) deliver(root / file.path, file.text, arguments);
   fmt::print(stderr, "{}\n", trim(worker.next_steps));
@@ -75,15 +76,27 @@ void write_spec(const fs::path& root, const Arguments& arguments) {
   if (!starter.proposal.empty()) fmt::print(stderr, "\n{}", starter.proposal);
 }
 
+void write_workflow(const fs::path& root, const Arguments& arguments) {
+  const bool has_spec = fs::exists(root / "weft.yml") || fs::exists(root / "weft.yaml");
+  if (!has_spec && !arguments.has("print")) write_spec(root, arguments);
+  const matrix::Plan plan = matrix::make_plan(read_submission(arguments, root).submission, {});
+  write_files(root, workflows::planned_workflow(plan, arguments.value("provider").value_or("github")), arguments);
+}
+
 int run_init(const Arguments& arguments) {
   const fs::path root = arguments.value("FOLDER").value_or(".");
   if (!fs::is_directory(root))
     throw InputError(fmt::format("{} is no folder; name the repository's root", quote(root.string())));
   if (arguments.has("worker") && arguments.has("from"))
     throw InputError("--from is for a spec; leave it out with --worker");
+  if (arguments.has("workflow") && arguments.has("worker"))
+    throw InputError("--workflow is for a run with no daemon, and --worker for a daemon's pool; give one");
+  if (arguments.has("provider") && !arguments.has("workflow")) throw InputError("--provider needs --workflow");
   if (arguments.has("agentless") && !arguments.has("worker")) throw InputError("--agentless needs --worker");
   if (arguments.has("worker")) {
-    write_worker(root, arguments);
+    write_files(root, workers::worker_for(*arguments.value("worker"), arguments.has("agentless")), arguments);
+  } else if (arguments.has("workflow")) {
+    write_workflow(root, arguments);
   } else {
     write_spec(root, arguments);
   }
@@ -94,14 +107,16 @@ int run_init(const Arguments& arguments) {
 
 Command init_command() {
   return {"init",
-          "Write a weft.yml from what a repository has, or a pool's worker",
+          "Write a weft.yml from what a repository has, its workflow, or a pool's worker",
           {{"FOLDER", "", "The repository's root (default: this folder)"},
            {"--from", "KIND", "feedstock, list, github, azure, recipe or build (default: the first that is there)"},
+           {"--workflow", "", "Write a workflow that plans and runs weft.yml, with no daemon"},
+           {"--provider", "NAME", "With --workflow: github, which is the default, or azure"},
            {"--worker", "PROVIDER", "Write the worker for github, namespace or azure"},
            {"--agentless", "", "The worker for runners that cannot reach the daemon"},
            {"--print", "", "Print the file and write nothing"},
            {"--force", "", "Replace a file that exists"}},
-          {"weft init", "weft init --from build --print", "weft init --worker github"},
+          {"weft init", "weft init --from build --print", "weft init --workflow", "weft init --worker github"},
           run_init};
 }
 

@@ -26,6 +26,11 @@ int run_logs(const Arguments& arguments) {
     return kExitPassed;
   }
 
+  if (const auto original = member_or<int64_t>(job, "reused_from", 0); original != 0 && !request.attempt) {
+    notice(fmt::format("{} was reused, so this is the log of job {}", shown(job, "name"), original));
+    request.attempt = job.at("attempts").back().at("reused").at("attempt").get<int64_t>();
+    request.job = original;
+  }
   LogFilter filter = arguments.has("raw") ? LogFilter({}) : LogFilter::for_stream(stdout);
   const LogState log =
       read_log(api, request, [&](std::string_view bytes) { write_bytes(stdout, filter.feed(bytes)); }, notice);

@@ -2,7 +2,6 @@
 
 #include "client/api/api.hpp"
 #include "client/command.hpp"
-#include "client/results/history.hpp"
 #include "client/results/reported_run.hpp"
 #include "client/results/results.hpp"
 #include "client/workflows/provider.hpp"
@@ -21,7 +20,7 @@ Json folder_run_to_report(const Arguments& arguments) {
     run["warnings"].push_back("with no spec and no `--expect`, a job that left no result is not missed");
   }
   const auto history = arguments.value("history");
-  return history ? results::against_history(std::move(run), results::read_history(*history)) : run;
+  return history ? results::against_history(std::move(run), *history) : run;
 }
 
 Json daemon_run_to_report(const Arguments& arguments) {
@@ -45,7 +44,7 @@ Command report_command() {
   options.insert(options.begin(), {"RUN", "", "A run's id, or `last`, which is the default. With --results: the spec"});
   options.insert(
       options.end(),
-      {{"--history", "DIR", "With --results: set the times against this history"},
+      {{"--history", "DIR", "With --results: set the failures and times against this history"},
        {"--summary", "", "In a workflow: put the page in the step's summary, and print a recap of the failures"}});
   return {"report",
           "Print a run as one page of Markdown: its failures, matrix and times",

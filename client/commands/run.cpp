@@ -7,6 +7,7 @@
 #include "client/experiment.hpp"
 #include "client/here/folders.hpp"
 #include "client/here/run_here.hpp"
+#include "client/reuse/sightings.hpp"
 #include "client/run_source.hpp"
 #include "client/run_watcher.hpp"
 #include "client/submission.hpp"
@@ -66,8 +67,9 @@ int run_submit(const Arguments& arguments) {
   Json runs = Json::array();
   int code = kExitPassed;
   for (size_t turn = 0; turn < experiment.size() && code == kExitPassed; ++turn) {
-    const Json made = submit_run(api, watcher, experiment.submission(turn, local.submission), source,
-                                 read_revision(local.folder), turn == 0 ? key : fmt::format("{}-{}", key, turn));
+    const auto submission = reuse::with_sightings(experiment.submission(turn, local.submission), local.folder, source);
+    const Json made = submit_run(api, watcher, submission, source, read_revision(local.folder),
+                                 turn == 0 ? key : fmt::format("{}-{}", key, turn));
     const auto id = made.at("id").get<int64_t>();
     if (turn > 0 && !detach) words.line("");
     announce_run(words, made, experiment.label(turn));
@@ -99,7 +101,7 @@ Command run_command() {
   options.insert(
       options.end(),
       {{"-d,--detach", "", "Print the run's id and do not wait"},
-       {"--cold", "", "Read nothing that an earlier run put in the compile store"},
+       {"--cold", "", "Reuse no job, and read nothing that an earlier run put in the compile store"},
        {"--ab", "NAME=A,B", "Run with each of a parameter's two values in turn, to compare them"},
        {"--repeat", "N", "Run N times; with --ab, N times for each value"},
        {"--idempotency-key", "KEY", "A second submission with this key joins the first one's run"},

@@ -19,7 +19,7 @@ std::string commit_text(const Json& run) {
 int list_runs(Api& api, const Arguments& arguments) {
   const int64_t limit = arguments.number("limit").value_or(20);
   Values query{{"limit", std::to_string(std::min<int64_t>(limit, 100))}};
-  for (const char* filter : {"state", "name", "repository"}) {
+  for (const char* filter : {"state", "name", "repository", "branch", "since"}) {
     if (const auto value = arguments.value(filter)) query.emplace_back(filter, *value);
   }
   const Json runs = api.list("/runs" + query_string(query), "runs", limit);
@@ -27,11 +27,11 @@ int list_runs(Api& api, const Arguments& arguments) {
     print_json({{"runs", runs}});
     return kExitPassed;
   }
-  Table table({">RUN", "NAME", "STATE", ">STARTED", ">TIME", "COMMIT", "JOBS", "TITLE"});
-  table.drop_if_narrow({"COMMIT", "JOBS"});
+  Table table({">RUN", "NAME", "STATE", ">STARTED", ">TIME", "COMMIT", "BRANCH", "JOBS", "TITLE"});
+  table.drop_if_narrow({"COMMIT", "BRANCH", "JOBS"});
   for (const Json& run : runs) {
     table.add({shown(run, "id"), shown(run, "name"), state_cell(run), shown_age(run, "created_at"), elapsed_text(run),
-               commit_text(run), counts_text(run), shown(run, "title")});
+               commit_text(run), shown(run, "branch"), counts_text(run), shown(run, "title")});
   }
   Console().table(table);
   if (runs.empty()) notice(query.size() > 1 ? "no run matches" : "there is no run yet; start one with `weft run`");
@@ -65,7 +65,7 @@ int wait_for_run(Api& api, const Arguments& arguments, const std::string& name) 
 
 int run_status(const Arguments& arguments) {
   const bool lists = !arguments.has("RUN") && !arguments.has("wait");
-  for (const char* filter : {"state", "name", "repository", "limit"}) {
+  for (const char* filter : {"state", "name", "repository", "branch", "since", "limit"}) {
     if (!lists && arguments.has(filter)) {
       throw InputError(fmt::format("--{} narrows the list of runs; leave out RUN and --wait", filter));
     }
@@ -100,6 +100,8 @@ Command status_command() {
            {"--state", "STATE", "List only runs in this state"},
            {"--name", "NAME", "List only runs of the spec with this name"},
            {"--repository", "REPO", "List only this repository's runs"},
+           {"--branch", "BRANCH", "List only this branch's runs"},
+           {"--since", "WHEN", "List only runs since a duration ago, such as 7d, or since a date"},
            {"--limit", "N", "List the newest N runs; default 20"},
            {"--json", "", "Print JSON"}},
           {"weft status", "weft status 12 --wait", "weft status last/wheel-3.12", "weft status --state held"},

@@ -11,7 +11,8 @@ using supervisor::Clock;
 auto limits_of(auto& settings) {
   return std::tie(settings.secrets, settings.timeout, settings.stall, settings.default_stall, settings.deadline,
                   settings.patience, settings.kill_by, settings.rescue, settings.usual, settings.keep_background,
-                  settings.job_directory, settings.sample_interval);
+                  settings.job_directory, settings.sample_interval, settings.passed_fingerprint,
+                  settings.makes_fingerprint);
 }
 
 auto compiles_of(auto& compiles) {

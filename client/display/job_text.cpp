@@ -4,6 +4,7 @@
 
 #include "client/display/run_text.hpp"
 #include "common/text.hpp"
+#include "dashboards/reports/standing/standing.hpp"
 
 namespace weft::client {
 namespace {
@@ -62,6 +63,9 @@ void print_job(const Console& console, const Json& job) {
   if (const std::string compiles = compiles_text(Json::array({job})); !compiles.empty()) console.line(compiles);
   print_each(console, "warning", job_warnings(job));
   print_each(console, "never finished", member_or(attempts.back(), "unfinished_tests", Json::array()));
+  if (const std::string standing = standing_text(job); !standing.empty()) console.line("standing: " + standing);
+  if (const std::string changes = reports::changes_text(job, SIZE_MAX); !changes.empty())
+    console.line("changed: " + display_text(changes));
   if (const std::string advice = shown(job, "advice"); !advice.empty()) console.line("advice: " + advice);
   console.line("log: weft logs " + name);
 }

@@ -25,6 +25,7 @@ class SessionTable {
     if (const int legs = member_or(job, "legs", 1); legs > 1) notes.push_back(counted(legs, "leg"));
     if (const int helpers = member_or(job, "helpers", 0); helpers > 0) notes.push_back(counted(helpers, "helper"));
     estimates_[job.at("name")] = {time, join(notes, "; ")};
+    if (job.contains("reuse")) reuse_.add({job["name"].get<std::string>(), job["reuse"].get<std::string>()});
   }
 
   void add_session(const Json& session) {
@@ -46,11 +47,13 @@ class SessionTable {
   }
 
   const Table& table() const { return table_; }
+  const Table& reuse() const { return reuse_; }
   size_t jobs() const { return estimates_.size(); }
   size_t sessions() const { return sessions_; }
 
  private:
   Table table_{{">SESSION", "POOL", ">LENGTH", "CAP", "JOB", ">TIME", "FROM"}};
+  Table reuse_{{"JOB", "REUSE"}};
   std::unordered_map<std::string, std::pair<std::string, std::string>> estimates_;
   size_t sessions_ = 0;
 };
@@ -78,8 +81,9 @@ void show_plan(const Console& console, const std::string& document) {
     return false;
   });
   for (const Json& warning : plan.at("warnings")) notice("warning: " + display_text(warning.get<std::string>()));
-  if (sessions.jobs() > 0) {
-    console.table(sessions.table());
+  for (const Table* table : {&sessions.table(), &sessions.reuse()}) {
+    if (table->empty()) continue;
+    console.table(*table);
     console.line("");
   }
   const std::string counts = counted(sessions.jobs(), "job") + " in " + counted(sessions.sessions(), "session");

@@ -8,12 +8,15 @@
 #include "common/compile_counts.hpp"
 #include "common/text.hpp"
 #include "common/units.hpp"
+#include "dashboards/reports/standing/shared_values.hpp"
+#include "dashboards/reports/standing/standing.hpp"
 
 namespace weft::client {
 namespace {
 
 constexpr size_t kFailuresExplained = 20;
 constexpr size_t kFailuresNamed = 5;
+constexpr size_t kChangesNamed = 6;
 
 std::string since_text(Time time) {
   const auto seconds = std::chrono::floor<std::chrono::seconds>(std::max(wall_clock() - time, Duration(0)));
@@ -53,6 +56,8 @@ void print_alike(const Console& console, const Json& run, const std::vector<cons
       console.line(fmt::format("  {} {}", console.paint(fmt::format("{:<9}", label + ":"), Colour::dim), text));
   };
   detail("evidence", shown(first, "evidence"));
+  detail("standing", standing_text(first));
+  detail("changed", display_text(reports::changes_text(first, kChangesNamed)));
   detail("advice", shown(first, "advice"));
   detail("note", shown(first, "reason"));
   // A results folder has it as a file.
@@ -68,6 +73,10 @@ std::string shown(const Json& object, std::string_view key) {
   const auto found = object.find(key);
   if (found == object.end() || found->is_null()) return "";
   return display_text(found->is_string() ? found->get<std::string>() : dump_json(*found));
+}
+
+std::string standing_text(const Json& job) {
+  return shown(job, "standing").empty() ? "" : shown(job, "standing") + ": " + shown(job, "standing_reason");
 }
 
 std::string shown_seconds(const Json& object, std::string_view key) {
@@ -113,6 +122,8 @@ std::string job_note(const Json& job) {
   if (state == State::failed) notes.push_back(cause_text(job));
   if (state == State::running) notes = progress_notes(job);
   if (state >= State::running && member_or(job, "attempt", 0) > 1) notes.push_back("attempt " + shown(job, "attempt"));
+  if (const std::string standing = shown(job, "standing"); !standing.empty()) notes.push_back(standing);
+  if (const std::string from = shown(job, "reused_from"); !from.empty()) notes.push_back("reused from job " + from);
   if (member_or(job, "other_code", false)) notes.emplace_back("on other code");
   if (member_or(job, "rescued", false)) notes.emplace_back("rescued from a full pipe");
   if (const size_t count = job_warnings(job).size(); count > 0 && has_ended(state))
@@ -173,21 +184,29 @@ void print_failures(const Console& console, const Json& run) {
   std::map<std::string, size_t> group_of;
   for (const Json& job : run.at("jobs")) {
     if (state_of(job) != State::failed) continue;
-    const auto [found, added] = group_of.try_emplace(cause_text(job) + "\n" + shown(job, "evidence"), groups.size());
+    const std::string key = join({cause_text(job), shown(job, "evidence"), shown(job, "standing")}, "\n");
+    const auto [found, added] = group_of.try_emplace(key, groups.size());
     if (added) groups.emplace_back();
     groups[found->second].push_back(&job);
   }
-  // What fails the run comes last, next to the summary, and is the last to be left out.
-  const auto order = [](const auto& group) {
-    return std::pair(!member_or(*group[0], "allowed_failure", false), group[0]);
-  };
-  std::ranges::sort(groups, {}, order);
+  const auto may_fail = [](const auto& group) { return member_or(*group[0], "allowed_failure", false); };
+  std::ranges::sort(groups, {}, [&](const auto& group) {
+    return std::tuple(may_fail(group), reports::standing_rank(*group[0]), group[0]);
+  });
   const size_t left_out = groups.size() - std::min(groups.size(), kFailuresExplained);
-  for (size_t i = left_out; i < groups.size(); ++i) print_alike(console, run, groups[i]);
+  groups.resize(groups.size() - left_out);
+  // What fails the run comes last, next to the summary.
+  std::ranges::rotate(groups, std::ranges::find_if(groups, may_fail));
+  for (const auto& group : groups) print_alike(console, run, group);
   if (left_out > 0) {
     console.line(fmt::format("\n{} left out; `weft status {} --json` has all of them",
                              counted(left_out, "other failure"), shown(run, "id")));
   }
+  std::vector<const Json*> jobs;
+  for (const Json& job : run.at("jobs")) jobs.push_back(&job);
+  if (const std::string shared = reports::shared_values_text(jobs); !shared.empty())
+    console.line(
+        fmt::format("\nAll {} failed jobs have {}", member_or(run.at("counts"), "failed", 0), display_text(shared)));
 }
 
 std::string compiles_text(const Json& jobs) {

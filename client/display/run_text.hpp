@@ -45,4 +45,7 @@ void print_outcome(const Console& console, const Json& run);
 /// What these jobs fetched from the compile store; empty where none has `cache`.
 std::string compiles_text(const Json& jobs);
 
+/// "new: it last passed in run 3"; empty for a job without a standing.
+std::string standing_text(const Json& job);
+
 }  // namespace weft::client

@@ -71,7 +71,10 @@ void Recording::begin(supervisor::Settings& settings, Values& variables) {
   if (!folders_.history.empty()) {
     if (settings.usual.count() == 0)
       settings.usual = results::usual_time(results::read_history(folders_.history), job_.origin.name, job_.name);
+    settings.passed_fingerprint =
+        results::fingerprint_in(results::read_last_passes(folders_.history, job_.origin.name), job_.name);
   }
+  settings.makes_fingerprint = writer_.has_value();
   if (!writer_ && folders_.cache.empty()) return;
   workspace_.emplace(runner_scratch_folder(), "");
   workspace_->source = fs::current_path();
@@ -92,7 +95,9 @@ void Recording::begin_compiles(supervisor::Settings& settings, Values& variables
         cache::FolderStore::Settings{folders_.cache, folders_.cache_size, here::new_store_run()});
   };
   const Resources runner = agent::runner_resources();
-  cache::Desk::Settings desk{.job_name = job_.name,
+  cache::Desk::Settings desk{.session_folder = workspace_->root(),
+                             .source_folder = *workspace_->source,
+                             .job_name = job_.name,
                              .secrets = settings.secrets,
                              .cores = std::max(runner.cpus, 1),
                              .memory = runner.memory,
@@ -101,7 +106,8 @@ void Recording::begin_compiles(supervisor::Settings& settings, Values& variables
                              .on_nothing_left = [this] { nothing_left_.request_stop(); },
                              .warn = [this](const std::string& warning) { warn(warning); }};
   if (settings.stall) desk.patience = std::min(desk.patience, *settings.stall / 2);
-  compiles_.emplace(folders_.cache.empty() ? agent::OpenStore() : open_store, *workspace_, desk, variables);
+  compiles_.emplace(agent::JobCompiles::Settings{folders_.cache.empty() ? agent::OpenStore() : open_store, desk},
+                    variables);
   settings.waits_elsewhere = [this] { return compiles_->waits_for_another(); };
 }
 
@@ -143,6 +149,7 @@ void Recording::finish(supervisor::Outcome& outcome, const Say& say) {
   if (!writer_) return;
   protocol::Report report = supervisor::to_report(outcome);
   report.details.update(built.details);
+  costs_.name_failed_tests(report);
   report.goes_on = unfinished;
   writer_->finish(std::move(report), false, unfinished);
 }

@@ -6,6 +6,7 @@
 
 #include "client/agent/cost_collector.hpp"
 #include "client/agent/job_compiles.hpp"
+#include "client/agent/workspace.hpp"
 #include "client/here/folders.hpp"
 #include "client/results/writer.hpp"
 #include "runners/supervisor/supervisor.hpp"

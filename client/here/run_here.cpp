@@ -25,7 +25,7 @@ struct Scratch {
 };
 
 std::vector<uint32_t> chosen_jobs(const matrix::Plan& plan, const Arguments& arguments) {
-  std::vector<uint32_t> jobs = results::needs_first(plan);
+  std::vector<uint32_t> jobs = matrix::needs_first(plan);
   if (!arguments.has("job")) return jobs;
   std::set<std::string> names;
   std::istringstream words(join(arguments.values("job"), " "));

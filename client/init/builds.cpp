@@ -96,9 +96,9 @@ std::optional<Starter> from_list(const fs::path& root) {
     starter.notes.emplace_back("only the pull-request lists have a task");
   }
   for (const auto& path : paths) {
-    starter.tasks +=
-        fmt::format("  {}:\n    matrix:\n      from: {{file: {}, dialect: list, path: {}}}\n{}",
-                    yaml_scalar(task_name(path)), *file, yaml_scalar(path), yaml_run(failing_script(*file + " has values, and names no command"), "    "));
+    starter.tasks += fmt::format("  {}:\n    matrix:\n      from: {{file: {}, dialect: list, path: {}}}\n{}",
+                                 yaml_scalar(task_name(path)), *file, yaml_scalar(path),
+                                 yaml_run(failing_script(*file + " has values, and names no command"), "    "));
   }
   return starter;
 }

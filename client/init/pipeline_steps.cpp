@@ -33,8 +33,9 @@ class LegCarrier {
     const Yaml& job = job_.job;
     task_.carry_setting("the job", [&] {
       if (&job == &job_.pipeline) return;
-      check_keys(job, {"job", "displayName", "dependsOn", "condition", "continueOnError", "timeoutInMinutes", "pool",
-                       "cancelTimeoutInMinutes", "variables", "strategy", "container", "services", "workspace", "steps"});
+      check_keys(job,
+                 {"job", "displayName", "dependsOn", "condition", "continueOnError", "timeoutInMinutes", "pool",
+                  "cancelTimeoutInMinutes", "variables", "strategy", "container", "services", "workspace", "steps"});
     });
     task_.carry_setting("the container", [&] { carry_container(); });
     if (job.find("services") != nullptr)
@@ -84,14 +85,16 @@ class LegCarrier {
     const Yaml* variables = owner.find("variables");
     for (size_t i = 0; variables != nullptr && i < variables->items.size(); ++i) {
       const std::string group = text_under(variables->items[i], {"group"});
-      if (!group.empty()) task_.carry_setting("the variable group " + group, [] { throw NotCarried("is kept at Azure"); });
+      if (!group.empty())
+        task_.carry_setting("the variable group " + group, [] { throw NotCarried("is kept at Azure"); });
     }
   }
 
   void carry_variables() {
     std::vector<std::string> names;
     for (const auto& leg : legs_) {
-      std::ranges::copy_if(leg.defined(), std::back_inserter(names), [&](auto& name) { return !dialects::has(names, name); });
+      std::ranges::copy_if(leg.defined(), std::back_inserter(names),
+                           [&](auto& name) { return !dialects::has(names, name); });
     }
     for (const auto& name : names)
       task_.carry_setting("the variable " + name, [&] { task_.set_variable(name, variable_text(name, "")); });
@@ -152,7 +155,8 @@ class LegCarrier {
     re2::StringPiece rest(script);
     for (std::string name; RE2::FindAndConsume(&rest, word, &name);) {
       const auto is_it = [&](const auto& set) { return set.first == name; };
-      if (is_azures_own(name) && std::ranges::none_of(step.env, is_it)) step.env.emplace_back(name, variable_text(name, ""));
+      if (is_azures_own(name) && std::ranges::none_of(step.env, is_it))
+        step.env.emplace_back(name, variable_text(name, ""));
     }
   }
 

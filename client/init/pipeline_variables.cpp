@@ -17,7 +17,8 @@ bool is_azures_own(const std::string& name) {
   static const RE2 own(
       R"(AGENT_\w+|SYSTEM_(?:ACCESS|COLLECTION|DEF|JOB|PHASE|PULL|STAGE|TEAM|TOTAL|WORK|ARTIFACTS)\w*|PIPELINE_WORKSPACE|)"
       R"(BUILD_(?:ARTIFACT|BINARIESD|BUILD|DEFINITION|QUEUED|REASON|REPOSITORY|REQUESTED|SOURCE[BSV]|STAGINGD)\w*)");
-  return RE2::PartialMatch(name, R"((?i)^(build|agent|system|pipeline|common|resources)\.)") || RE2::FullMatch(name, own);
+  return RE2::PartialMatch(name, R"((?i)^(build|agent|system|pipeline|common|resources)\.)") ||
+         RE2::FullMatch(name, own);
 }
 
 dialects::Pieces cut_at_macros(const std::string& text) {

@@ -100,7 +100,8 @@ class PipelineCarrier {
         for (const auto& leg : dialects::expand(source, files_).records) legs.push_back(flatten(leg));
       }
     } catch (const InputError& error) {
-      return add_failing_task(parts_[&job].emplace_back(Part{unused_name(job.full_name())}).name, error.what(), starter_);
+      return add_failing_task(parts_[&job].emplace_back(Part{unused_name(job.full_name())}).name, error.what(),
+                              starter_);
     }
     std::vector<Values> on_windows;
     std::vector<Values> others;
@@ -118,7 +119,8 @@ class PipelineCarrier {
     if (job.stage == other.stage) return names(*job.node, other.name);
     const Yaml* stage = nested(job).stage;
     if (stage == nullptr) return false;
-    return stage->find("dependsOn") != nullptr ? names(*stage, other.stage) : nested(other).stage != nullptr && nested(other).stage + 1 == stage;
+    return stage->find("dependsOn") != nullptr ? names(*stage, other.stage)
+                                               : nested(other).stage != nullptr && nested(other).stage + 1 == stage;
   }
 
   void add_tasks(const PipelineJob& job) {
@@ -130,7 +132,8 @@ class PipelineCarrier {
       const bool has_one_pool = pool == nullptr || dump_json(dialects::as_typed(*pool)).find("$(") == std::string::npos;
       if (job.strategy() != nullptr && has_one_pool && parts_[&job].size() == 1 &&
           std::ranges::none_of(files_, reads_reason))
-        task.from = fmt::format("{{file: {}, dialect: azure, job: {}}}", source_.paths[0], yaml_scalar(job.full_name()));
+        task.from =
+            fmt::format("{{file: {}, dialect: azure, job: {}}}", source_.paths[0], yaml_scalar(job.full_name()));
       for (const auto& other : jobs_) {
         for (const Part& needed : waits_for(job, other) ? parts_[&other] : std::vector<Part>())
           task.needs.push_back({needed.name});

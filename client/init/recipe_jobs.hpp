@@ -7,7 +7,8 @@
 #include "client/init/render.hpp"
 #include "matrix/dialects/source.hpp"
 
-/// Splits a conda recipe into jobs. conda-smithy splits only by keys that all outputs use; here each output has its own.
+/// Splits a conda recipe into jobs. conda-smithy splits only by keys that all outputs use; here each output has its
+/// own.
 namespace weft::client::init {
 
 /// One call of the build tool: a feedstock's job, or a recipe by itself.

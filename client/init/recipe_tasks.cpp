@@ -168,15 +168,16 @@ class RecipeWriter {
     for (const auto& key : task_.keys) {
       const Column values = setting(key);
       const auto own = table_.find(key, values);
-      const std::string variable = variable_name("MATRIX", own ? *own : table_.name_for(task_name(key) + "-pin", values));
+      const std::string variable =
+          variable_name("MATRIX", own ? *own : table_.name_for(task_name(key) + "-pin", values));
       text += fmt::format(" \\\n  ${{{1}:+--variant \"{0}=${1}\"}}", as_key(task_name(key)), variable);
     }
     return text;
   }
 
   std::string conda_build_command() const {
-    std::string text = fmt::format(R"(conda build {} --croot "$WEFT_JOB_DIR/build" --output-folder "$WEFT_JOB_DIR/output")",
-                                   recipe_.path);
+    std::string text = fmt::format(
+        R"(conda build {} --croot "$WEFT_JOB_DIR/build" --output-folder "$WEFT_JOB_DIR/output")", recipe_.path);
     if (is_feedstock()) text += " \\\n  -m \".ci_support/$MATRIX_CONFIG.yaml\"";
     if (heading("target_platform") != heading("build_platform"))
       text += R"sh( $([ "$MATRIX_TARGET_PLATFORM" = "$MATRIX_BUILD_PLATFORM" ] || echo --no-test))sh";

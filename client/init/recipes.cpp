@@ -69,7 +69,8 @@ bool render_outputs(const fs::path& root, const Recipe& recipe, Rendering& rende
   return outputs.has_value();
 }
 
-void add_recipe_tasks(const fs::path& root, const Recipe& recipe, std::vector<Rendering>& renderings, Starter& starter) {
+void add_recipe_tasks(const fs::path& root, const Recipe& recipe, std::vector<Rendering>& renderings,
+                      Starter& starter) {
   const auto render = [&](Rendering& rendering) { return render_outputs(root, recipe, rendering); };
   const bool is_rendered = recipe.is_for_rattler_build && std::ranges::all_of(renderings, render);
   for (const auto& task : is_rendered ? split_recipe(renderings, root) : std::vector{whole_recipe(renderings)})
@@ -90,8 +91,9 @@ void add_feedstock_notes(const std::vector<Rendering>& configs, Starter& starter
     has_cross_build = has_cross_build || platform != config.source.platforms[0];
   }
   if (!pools.empty()) {
-    starter.notes.push_back(fmt::format("the runner labels are pools, so add {} to weftd.yml, or run with `--pool local`",
-                                        join({pools.begin(), pools.end()}, ", ")));
+    starter.notes.push_back(
+        fmt::format("the runner labels are pools, so add {} to weftd.yml, or run with `--pool local`",
+                    join({pools.begin(), pools.end()}, ", ")));
   }
   if (!without_pool.empty()) {
     starter.notes.push_back(

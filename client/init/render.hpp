@@ -13,8 +13,8 @@ namespace weft::client::init {
 /// One package that a recipe builds.
 struct RenderedOutput {
   std::string name;
-  Values variant;                    ///< the keys that it uses
-  std::set<std::string> references;  ///< the names in its requirements
+  Values variant;                     ///< the keys that it uses
+  std::set<std::string> references;   ///< the names in its requirements
   std::set<std::string> tested_with;  ///< the names in its tests' requirements
   bool is_staged = false;             ///< it inherits the files of a staging output
 };

@@ -52,8 +52,9 @@ bool RowTable::has(const std::string& name) const {
 }
 
 std::optional<std::string> RowTable::find(const std::string& name, const Column& column) const {
-  const auto found = std::ranges::find_if(
-      columns_, [&](const Named& named) { return variable_name("", named.name) == variable_name("", name) && named.values == column; });
+  const auto found = std::ranges::find_if(columns_, [&](const Named& named) {
+    return variable_name("", named.name) == variable_name("", name) && named.values == column;
+  });
   return found == columns_.end() ? std::nullopt : std::optional(found->name);
 }
 

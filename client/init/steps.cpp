@@ -88,7 +88,8 @@ std::string steps_yaml(const CarriedTask& task, const StepWriter& writer, std::v
                                 counted(failing, "step"), quote(first->name), first->why_not));
   }
   if (differing > 0)
-    notes.push_back(fmt::format("{} differs a little at {}; the comments say how", task.name, counted(differing, "step")));
+    notes.push_back(
+        fmt::format("{} differs a little at {}; the comments say how", task.name, counted(differing, "step")));
   return text;
 }
 

@@ -53,7 +53,7 @@ struct CarriedTask {
 
   std::string name;
   RowTable table;
-  std::string from;  ///< as YAML: where the rows can be read, unless the table is pinned
+  std::string from;             ///< as YAML: where the rows can be read, unless the table is pinned
   std::vector<System> systems;  ///< for each row
   std::vector<CarriedNeed> needs;
   Environment env;

@@ -22,7 +22,7 @@ struct WorkflowJob {
   std::vector<WorkflowRow> rows;
   /// By id, with the values on which the two must agree: those of the workflows that call both.
   std::map<std::string, std::vector<std::string>> needs;
-  Values refusals;  ///< what cannot be carried over, and why
+  Values refusals;                ///< what cannot be carried over, and why
   bool has_plain_matrix = false;  ///< one that a spec's `from` can read
 };
 

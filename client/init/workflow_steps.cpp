@@ -41,9 +41,9 @@ class JobCarrier {
   void carry() {
     task_.set_variable("CI", plain_text("true"));
     task_.carry_setting("the job", [&] {
-      check_keys(job_, {"name", "runs-on", "needs", "if", "strategy", "env", "defaults", "steps", "container", "services",
-                        "timeout-minutes", "continue-on-error", "outputs", "permissions", "concurrency", "uses", "with",
-                        "secrets"});
+      check_keys(job_, {"name", "runs-on", "needs", "if", "strategy", "env", "defaults", "steps", "container",
+                        "services", "timeout-minutes", "continue-on-error", "outputs", "permissions", "concurrency",
+                        "uses", "with", "secrets"});
     });
     if (job_.find("runs-on") != nullptr) task_.carry_setting("runs-on", [&] { scope_.values(*job_.find("runs-on")); });
     task_.carry_setting("the container", [&] { carry_container(); });

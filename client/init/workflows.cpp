@@ -138,8 +138,8 @@ class WorkflowCarrier {
           std::ranges::count(chosen, path, &StartedWorkflow::path) > 0)
         continue;
       const bool is_check = how_started(path, reader_.read(path)).checks_pull_requests;
-      starter_.notes.push_back(
-          fmt::format("{} is left out, since {}", path, is_check ? "it has no matrix" : "pull requests do not start it"));
+      starter_.notes.push_back(fmt::format("{} is left out, since {}", path,
+                                           is_check ? "it has no matrix" : "pull requests do not start it"));
     }
     return chosen;
   }
@@ -160,7 +160,8 @@ class WorkflowCarrier {
     std::vector<WorkflowRow> others;
     for (const auto& row : job.rows) (system_of(job, row) == System::windows ? on_windows : others).push_back(row);
     if (!others.empty()) parts_[id].push_back({unused_name(name, file), others});
-    if (!on_windows.empty()) parts_[id].push_back({unused_name(others.empty() ? name : name + "-win", file), on_windows});
+    if (!on_windows.empty())
+      parts_[id].push_back({unused_name(others.empty() ? name : name + "-win", file), on_windows});
   }
 
   void add_tasks(const std::string& id) {

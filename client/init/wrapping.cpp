@@ -66,9 +66,10 @@ std::string wrapping_proposal(const WorkflowJobs& workflows, bool most_tasks_fai
   std::string command;
   for (const auto& line : split(script.empty() ? "YOUR BUILD COMMAND" : trim(script), '\n'))
     command += "            " + display_text(line) + "\n";
-  return fmt::format(kWrapping, fmt::arg("file", display_text(best.job->file)),
-                     fmt::arg("job", display_text(best.job->key)), fmt::arg("command", command),
-                     fmt::arg("shell", shell.empty() || shell == "bash" ? "" : "          shell: " + yaml_scalar(shell) + "\n"));
+  return fmt::format(
+      kWrapping, fmt::arg("file", display_text(best.job->file)), fmt::arg("job", display_text(best.job->key)),
+      fmt::arg("command", command),
+      fmt::arg("shell", shell.empty() || shell == "bash" ? "" : "          shell: " + yaml_scalar(shell) + "\n"));
 }
 
 }  // namespace weft::client::init

@@ -8,6 +8,7 @@
 #include "client/display/console.hpp"
 #include "client/results/folder.hpp"
 #include "client/results/history_run.hpp"
+#include "client/results/trials.hpp"
 #include "common/crypto.hpp"
 #include "common/text.hpp"
 
@@ -71,6 +72,7 @@ std::optional<Json> read_run_file(const fs::path& root, const RunFile& file) {
   return read_history_file(root / file.name(), [&](Json& run) {
     run["id"] = file.id;
     observe_one(run, "");
+    for (const Json& job : run.at("jobs")) trials_of_job(run, job);
   });
 }
 

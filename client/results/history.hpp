@@ -19,7 +19,8 @@ namespace weft::client::results {
 /// null, false or empty. `earlier` has its other attempts, oldest first, in the same form. Ids count up in the folder.
 std::vector<Json> read_history(const fs::path& folder);
 
-/// What is kept only of a job's newest pass, for the spec with this name: [{name, run, commit, fingerprint}].
+/// What is kept only of a job's newest pass, for the spec with this name: [{name, run, commit, fingerprint,
+/// inventory}].
 Json read_last_passes(const fs::path& folder, const std::string& spec_name);
 std::string fingerprint_in(const Json& last_passes, const std::string& job_name);
 
@@ -29,6 +30,8 @@ std::string add_to_history(const fs::path& folder, const Json& run);
 
 /// For a PlanContext.
 std::function<std::vector<matrix::PastJob>(const std::string& spec_name)> planner_history(const fs::path& folder);
+
+std::vector<matrix::PastJob> past_jobs(const std::vector<Json>& runs, const std::string& spec_name);
 
 /// The median of a job's newest passes that built from nothing; 0 without any.
 Duration usual_time(const std::vector<Json>& runs, const std::string& spec_name, const std::string& job_name);

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "client/results/history.hpp"
+#include "client/results/trials.hpp"
 #include "common/text.hpp"
 #include "dashboards/reports/comparison.hpp"
 #include "dashboards/reports/overhead.hpp"
@@ -68,8 +69,17 @@ Json compare_values_in_history(const Arguments& arguments, const Values& contras
 Json compare_runs_in_history(const Arguments& arguments, const std::string& a, const std::string& b) {
   const std::vector<Json> runs = runs_in_scope(arguments);
   const std::vector<Json> both{run_called(runs, a), run_called(runs, b)};
-  return reports::compare(observe(both), {"run", dump_json(both[0].at("id")), dump_json(both[1].at("id"))},
-                          arguments.value("group").value_or(""));
+  Json comparison = reports::compare(observe(both), {"run", dump_json(both[0].at("id")), dump_json(both[1].at("id"))},
+                                     arguments.value("group").value_or(""));
+  comparison.update(verdicts_in_history(both[0], both[1]));
+  return comparison;
+}
+
+Json report_tests_in_history(const Arguments& arguments, size_t most) {
+  std::vector<Json> runs = runs_in_scope(arguments);
+  const Json id = run_called(runs, arguments.value("RUN").value_or("last")).at("id");
+  std::erase_if(runs, [&](const Json& run) { return run.at("id") > id; });
+  return tests_in_history(runs, arguments.value("match").value_or(""), most);
 }
 
 }  // namespace weft::client::results

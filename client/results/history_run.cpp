@@ -8,20 +8,23 @@
 #include <cstdlib>
 #include <memory>
 
+#include "client/results/trials.hpp"
 #include "common/error.hpp"
 
 namespace weft::client::results {
 namespace {
 
 // The members of an attempt that are kept: always, until the run is thinned, and only of a job's newest pass.
-constexpr std::array kVerdictMembers{
-    "state", "cause", "within", "evidence", "rescued", "seconds", "setup_seconds", "projected_seconds", "warm"};
-constexpr std::array kDetailMembers{"cpu_seconds", "peak_memory_bytes", "compiles", "artifact_bytes", "steps", "costs",
-                                    "runner"};
-constexpr std::array kLastPassMembers{"fingerprint"};
+constexpr std::array kVerdictMembers{"state",   "cause",        "within",        "evidence",
+                                     "rescued", "seconds",      "setup_seconds", "projected_seconds",
+                                     "warm",    "failed_tests", "packages"};
+constexpr std::array kDetailMembers{
+    "cpu_seconds", "peak_memory_bytes", "compiles", "artifact_bytes", "steps", "costs", "runner", "tests"};
+constexpr std::array kLastPassMembers{"fingerprint", "inventory"};
 
 constexpr size_t kMostEarlierAttempts = 19;
 constexpr size_t kLongestKeptEvidence = 200;
+constexpr size_t kMostKeptTestBytes = 4 << 10;
 constexpr size_t kMostUnpackedBytes = 32 << 20;
 constexpr size_t kMostJobsInFile = 200'000;
 constexpr int kHistoryCompression = 12;
@@ -46,6 +49,8 @@ Json kept_of_attempt(Json attempt) {
   for (const Json& artifact : attempt.at("artifacts")) artifact_bytes += artifact.at("size").get<int64_t>();
   attempt["artifact_bytes"] = artifact_bytes;
   attempt["evidence"] = member_or<std::string>(attempt, "evidence", "").substr(0, kLongestKeptEvidence);
+  attempt["tests"] = packed_tests_of(attempt, kMostKeptTestBytes);
+  attempt["packages"] = packages_digest(attempt["inventory"]);
   attempt["runner"].erase("host");
   for (Json& step : attempt["steps"]) step = {{"name", step.at("name")}, {"seconds", step.at("seconds")}};
   Json kept = Json::object();
@@ -80,6 +85,7 @@ Json kept_of_run(const Json& run) {
   for (const char* name :
        {"name", "state", "repository", "commit", "branch", "params", "history_params", "url", "created_at", "seconds"})
     kept[name] = run.at(name);
+  kept["edits"] = edits_of(run);
   Json& jobs = kept["jobs"] = Json::array();
   for (const Json& job : run.at("jobs")) {
     if (job.at("problem").is_null()) jobs.push_back(kept_of_job(job));

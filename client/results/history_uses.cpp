@@ -47,6 +47,8 @@ void add_past_attempt(matrix::PastJob& past, const Json& attempt) {
   }
 }
 
+}  // namespace
+
 std::vector<matrix::PastJob> past_jobs(const std::vector<Json>& runs, const std::string& spec_name) {
   std::map<std::tuple<std::string, Values, Values, std::string>, matrix::PastJob> series;
   for (const Json& run : runs) {
@@ -64,8 +66,6 @@ std::vector<matrix::PastJob> past_jobs(const std::vector<Json>& runs, const std:
   }
   return jobs;
 }
-
-}  // namespace
 
 std::function<std::vector<matrix::PastJob>(const std::string&)> planner_history(const fs::path& folder) {
   return [folder](const std::string& spec_name) { return past_jobs(read_history(folder), spec_name); };
@@ -89,6 +89,7 @@ std::vector<reports::Observation> observe_one(const Json& run, const std::string
   reports::Observation common{.run = run.at("id"),
                               .spec = repository.empty() ? name : repository + " " + name,
                               .commit = member_or<std::string>(run, "commit", ""),
+                              .branch = member_or<std::string>(run, "branch", ""),
                               .params = values_from_json(run.at("history_params"))};
   const Values all_params = values_from_json(run.at("params"));
   if (const std::string* value = find_value(all_params, param); value && !find_value(common.params, param))

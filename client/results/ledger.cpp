@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "common/crypto.hpp"
 
@@ -31,37 +30,6 @@ bool is_allowed_to_fail(const matrix::PlannedJob& job, const protocol::Report& r
   const auto covers_it = [&](Cause chosen) { return covers(chosen, report.cause.value_or(Cause::unknown), within); };
   return report.state == State::failed &&
          (rules.allow_any_failure || std::ranges::any_of(rules.allowed_causes, covers_it));
-}
-
-std::vector<uint32_t> needs_first(const matrix::Plan& plan) {
-  std::vector<std::vector<uint32_t>> sets_with(plan.jobs.size());
-  std::vector<std::vector<uint32_t>> waiters(plan.need_sets.size());
-  std::vector<size_t> open_jobs(plan.need_sets.size());
-  std::vector<size_t> open_sets(plan.jobs.size());
-  for (uint32_t set = 0; set < plan.need_sets.size(); ++set) {
-    open_jobs[set] = plan.need_sets[set].size();
-    for (const uint32_t job : plan.need_sets[set]) sets_with[job].push_back(set);
-  }
-  std::set<uint32_t> ready;
-  for (uint32_t job = 0; job < plan.jobs.size(); ++job) {
-    for (const uint32_t set : plan.jobs[job].needs) {
-      waiters[set].push_back(job);
-      if (open_jobs[set] > 0) ++open_sets[job];
-    }
-    if (open_sets[job] == 0) ready.insert(job);
-  }
-  std::vector<uint32_t> order;
-  while (!ready.empty()) {
-    order.push_back(*ready.begin());
-    ready.erase(ready.begin());
-    for (const uint32_t set : sets_with[order.back()]) {
-      if (--open_jobs[set] > 0) continue;
-      for (const uint32_t waiter : waiters[set]) {
-        if (--open_sets[waiter] == 0) ready.insert(waiter);
-      }
-    }
-  }
-  return order;
 }
 
 const Entry& Ledger::entry(uint32_t job) {

@@ -28,9 +28,6 @@ Entry entry_of(std::string name, JobResults results);
 
 bool is_allowed_to_fail(const matrix::PlannedJob& job, const protocol::Report& report);
 
-/// The jobs' indices in the plan's order, but each after those that it needs.
-std::vector<uint32_t> needs_first(const matrix::Plan& plan);
-
 /// A plan's jobs, set against a folder. Both `weft run --here` and the gate go by it. Ask in the order of
 /// `needs_first`.
 class Ledger {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "common/compile_counts.hpp"
 #include "common/crypto.hpp"
@@ -55,6 +56,10 @@ void check_details(Json& details) {
     if (details.contains(name) && !details[name].is_string()) details[name] = nullptr;
   }
   details["unfinished_tests"] = member_or(details, "unfinished_tests", std::vector<std::string>());
+  if (details.contains("failed_tests"))
+    details["failed_tests"] = details["failed_tests"].get<std::vector<std::string>>();
+  if (details.contains("inventory"))
+    details["inventory"] = details["inventory"].get<std::vector<std::array<std::string, 3>>>();
   if (details.contains("compiles"))
     details["compiles"] = compile_counts_to_json(compile_counts_from_json(details["compiles"]));
   if (details.contains("projected_seconds"))

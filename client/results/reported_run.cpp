@@ -4,13 +4,16 @@
 #include <functional>
 
 #include "client/results/history.hpp"
+#include "client/results/trials.hpp"
 #include "matrix/planning/history.hpp"
 
 namespace weft::client::results {
 
-Json against_history(Json run, std::vector<Json> history) {
+Json against_history(Json run, const fs::path& folder) {
+  std::vector<Json> history = read_history(folder);
   // The gate may have added this very run.
   std::erase_if(history, [&](const Json& past) { return past.at("created_at") >= run.at("created_at"); });
+  add_standing(run, history, folder);
   const auto is_of_base = [&](const Json& past) { return member_or(past, "branch", Json()) == run.at("base_branch"); };
   if (!run.at("base_branch").is_null() && std::ranges::any_of(history, is_of_base))
     std::erase_if(history, std::not_fn(is_of_base));

@@ -109,7 +109,7 @@ Json read_planned_run(Reader& reader, const Expected& expected) {
   const Origin origin = run_to_expect(expected, plan, reader.newest_origin());
   Ledger ledger(reader, plan, origin);
   Entries entries(plan.jobs.size());
-  for (const uint32_t job : needs_first(plan)) entries[job] = &ledger.judge(job);
+  for (const uint32_t job : matrix::needs_first(plan)) entries[job] = &ledger.judge(job);
 
   std::set<std::string> planned;
   for (const auto& job : plan.jobs) planned.insert(job.name);

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "common/revision.hpp"
+#include "dashboards/reports/standing/standing.hpp"
 
 namespace weft::client::results {
 namespace {
@@ -31,6 +32,8 @@ Json outcome_view(const Attempt* attempt) {
     view[name] = nullptr;
   view.update(Json{{"retry", false}, {"rescued", false}, {"other_code", false}, {"legs", 0}, {"helpers", 0}});
   view["warnings"] = Json::array();
+  view["reused_from"] = nullptr;
+  view.update(reports::no_standing());
   if (attempt == nullptr) return view;
   const Record& record = attempt->record;
   const protocol::Report& report = record.report;
@@ -50,6 +53,7 @@ Json outcome_view(const Attempt* attempt) {
                    {"rescued", report.rescued},
                    {"legs", attempt->legs},
                    {"warnings", report.details.at("warnings")}});
+  if (const Json breaches = report.details.value("breaches", Json()); breaches.is_array()) view["breaches"] = breaches;
   return view;
 }
 

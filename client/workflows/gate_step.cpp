@@ -79,7 +79,7 @@ int perform_gate(const Step& step) {
   const Json found =
       results::read_run(step.downloaded(), ticket ? expected_of_plan(*ticket) : expected_of_exec(step, receipts));
 
-  Json run = results::against_history(found, results::read_history(step.history()));
+  Json run = results::against_history(found, step.history());
   results::follow_gate(run);
   const bool has_legs = std::ranges::any_of(receipts, [](const Receipt& receipt) { return receipt.leg > 0; });
   // A failed job accounts for its row, so the provider's word is news only where none failed.

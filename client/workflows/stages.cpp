@@ -4,7 +4,6 @@
 #include <map>
 #include <optional>
 
-#include "client/results/ledger.hpp"
 #include "matrix/planning/provider_matrix.hpp"
 
 namespace weft::client::workflows {
@@ -36,7 +35,7 @@ std::vector<Stage> stages_of(const matrix::Plan& plan) {
   std::map<Turn, Row> rows;
   std::map<Turn, std::set<Turn>> needs;
   std::map<uint32_t, std::set<Turn>> of_sets;
-  for (const uint32_t job : results::needs_first(plan)) {
+  for (const uint32_t job : matrix::needs_first(plan)) {
     auto& [round, session] = turns[job];
     std::set<Turn> needed = turns_needed(plan, job, turns, of_sets);
     for (const Turn& need : needed) round = std::max(round, need.second == session ? need.first : need.first + 1);

@@ -45,6 +45,16 @@ void ArtifactFiles::mark_whole(AttemptKey key, const Artifact& artifact) {
   digests_.remember(file(key, artifact.path), artifact.sha256);
 }
 
+void ArtifactFiles::share(AttemptKey from, AttemptKey to, const std::vector<Artifact>& artifacts) {
+  remove(to);
+  for (const Artifact& artifact : artifacts) {
+    if (artifact.size == 0) continue;
+    fs::create_directories(folder_of(to));
+    fs::create_hard_link(whole_file(from, artifact), file(to, artifact.path));
+  }
+  if (fs::exists(folder_of(to))) sync_folders(folder_of(to), folder_);
+}
+
 void ArtifactFiles::remove(AttemptKey key) const { fs::remove_all(folder_of(key)); }
 
 int64_t ArtifactFiles::bytes_on_disk(AttemptKey key) const { return bytes_in_folder(folder_of(key)); }

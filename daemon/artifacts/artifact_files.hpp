@@ -24,6 +24,9 @@ class ArtifactFiles {
   /// For a file that was digested as it arrived.
   void mark_whole(AttemptKey key, const Artifact& artifact);
 
+  /// Gives another attempt the same files, as hard links. Throws unless all are whole.
+  void share(AttemptKey from, AttemptKey to, const std::vector<Artifact>& artifacts);
+
   void remove(AttemptKey key) const;
   int64_t bytes_on_disk(AttemptKey key) const;
 

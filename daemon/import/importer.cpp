@@ -4,6 +4,7 @@
 
 #include "common/text.hpp"
 #include "daemon/base/pause.hpp"
+#include "daemon/base/since.hpp"
 #include "daemon/engine/alarm.hpp"
 
 namespace weft::daemon {

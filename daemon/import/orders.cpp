@@ -5,6 +5,7 @@
 #include <set>
 
 #include "common/text.hpp"
+#include "daemon/base/since.hpp"
 #include "runners/settings/provider_settings.hpp"
 
 namespace weft::daemon {
@@ -51,16 +52,6 @@ Json configured_access(const Config& config, const ImportRecord& order) {
 }
 
 }  // namespace
-
-Time read_since(const std::string& text) {
-  if (text == "all") return {};
-  if (const auto time = parse_time(text.size() == 10 ? text + "T00:00:00Z" : text)) return std::max(*time, Time());
-  try {
-    return std::max(wall_clock() - parse_duration(text), Time());
-  } catch (const InputError&) {
-    throw InputError("`since` is " + quote(text) + "; write a duration such as 90d, a date such as 2026-01-31, or all");
-  }
-}
 
 fs::path ImportOrders::token_file(int64_t id) const { return data_ / fmt::format("import-{}.token", id); }
 

@@ -34,7 +34,4 @@ class ImportOrders {
   Changes& changes_;
 };
 
-/// The time that an order's `since` means now. Throws InputError.
-Time read_since(const std::string& text);
-
 }  // namespace weft::daemon

@@ -15,12 +15,7 @@ bool Sweeper::expire(RunId run) {
   if (!hold.held()) return false;
   std::vector<AttemptKey> keys;
   // In one transaction with the marks, so that a rerun which has begun keeps its inputs.
-  store_.write(
-      [&](Database& database) {
-        keys = attempts_of_ended_run(database, run);
-        for (const AttemptKey key : keys) expire_attempt(database, key);
-      },
-      Store::Sync::later);
+  store_.write([&](Database& database) { keys = expire_attempts(database, run); }, Store::Sync::later);
   for (const AttemptKey key : keys) {
     logs_.remove(key);
     artifacts_.remove(key);

@@ -6,6 +6,7 @@
 #include "daemon/store/artifacts.hpp"
 #include "daemon/store/attempts.hpp"
 #include "daemon/store/fingerprints.hpp"
+#include "daemon/store/trials.hpp"
 
 namespace weft::daemon {
 namespace {
@@ -104,6 +105,8 @@ Agents::Next Agents::next(const Caller& agent, const Handover& handover) {
   if (next.job && next.job->attempt > 1)
     next.job->memory_kills = count_attempts_failed_for(*store_.read(), next.job->job, Cause::out_of_memory);
   if (next.job) next.job->passed_fingerprint = passed_fingerprint(*store_.read(), next.job->job);
+  if (next.job && next.job->work.check.contains("growth"))
+    next.job->base_sizes = base_sizes(*store_.read(), next.job->job);
   if (next.job && next.job->leg.number > 1 && !next.job->leg.helper) add_earlier_legs(*next.job);
   return next;
 }

@@ -19,6 +19,8 @@ bool concerns_a_pull_request(const Json& event) {
          starts_with("/workflow_run/event", "pull_request") || starts_with("/ref", "refs/pull/");
 }
 
+}  // namespace
+
 CacheUser cache_user_of(Database& database, RunId id) {
   const RunRecord run = require_run(database, id);
   return {.repository = run.repository,
@@ -28,8 +30,6 @@ CacheUser cache_user_of(Database& database, RunId id) {
           .trusted = run.trusted && (run.pull_request > 0 || !concerns_a_pull_request(event_of_run(database, id))),
           .author = run.author};
 }
-
-}  // namespace
 
 CacheScope CacheAccess::scope_for(const Roster::Post& post) {
   if (post.cache == CacheUse::off) throw Refusal(Refusal::Why::conflict, "this job's task has no `cache`");

@@ -9,6 +9,8 @@
 
 namespace weft::daemon {
 
+CacheUser cache_user_of(Database& database, RunId id);
+
 /// Which part of the compile store a session's job may touch. Any thread may call.
 class CacheAccess {
  public:

@@ -8,20 +8,14 @@
 
 namespace weft::daemon {
 
-std::vector<Inputs::Need> Inputs::needs_of(SessionId session) {
+std::vector<Need> Inputs::needs_of(SessionId session) {
   std::vector<Need> needs;
   engine_.inspect([&](const Scheduler& scheduler) {
     const Session* found = scheduler.find_session(session);
     const JobId job = found == nullptr ? 0 : std::max(found->job, found->helps);
     if (job == 0) throw Refusal(Refusal::Why::gone, fmt::format("session {} is over", session));
     const Run& run = *scheduler.find_run(found->run);
-    std::set<uint32_t> indices;
-    for (const uint32_t set : run.jobs[job - run.first_job].needs) {
-      indices.insert(run.need_sets[set].jobs.begin(), run.need_sets[set].jobs.end());
-    }
-    for (const uint32_t index : indices) {
-      needs.push_back({run.first_job + index, run.jobs[index].name});
-    }
+    needs = run.needs_of(run.jobs[job - run.first_job]);
   });
   return needs;
 }

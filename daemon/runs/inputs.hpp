@@ -11,10 +11,6 @@ class Inputs {
   Inputs(Engine& engine, Store& store, ArtifactFiles& artifacts)
       : engine_(engine), store_(store), artifacts_(artifacts) {}
 
-  struct Need {
-    JobId job = 0;
-    std::string name;
-  };
   /// Of the job that the session carries, in order.
   std::vector<Need> needs_of(SessionId session);
 

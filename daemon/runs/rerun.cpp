@@ -4,8 +4,8 @@
 
 #include "common/text.hpp"
 #include "daemon/base/refusal.hpp"
-#include "matrix/planning/pool_fit.hpp"
 #include "matrix/dialects/texts.hpp"
+#include "matrix/planning/pool_fit.hpp"
 
 namespace weft::daemon {
 namespace {

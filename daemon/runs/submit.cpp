@@ -6,10 +6,12 @@
 #include "common/text.hpp"
 #include "daemon/access/permissions.hpp"
 #include "daemon/base/permit.hpp"
+#include "daemon/runs/reuse.hpp"
 #include "daemon/runs/source.hpp"
 #include "daemon/sessions/pools.hpp"
 #include "daemon/store/history.hpp"
 #include "daemon/store/runs.hpp"
+#include "matrix/planning/reuse_key.hpp"
 
 namespace weft::daemon {
 namespace {
@@ -72,9 +74,17 @@ Submitter::Preview Submitter::preview(const Caller& caller, const RunRequest& re
   check_source(request.source);
   // Every reader may see history, so the repository only picks which.
   const std::string& named = request.source.repository;
-  const auto context = plan_context(named.empty() ? implied_repository(caller) : named);
+  const std::string repository = named.empty() ? implied_repository(caller) : named;
+  const auto context = plan_context(repository);
   const Permit planning(planners_);
-  return {matrix::make_plan(request.submission, context), context};
+  matrix::Plan plan = matrix::make_plan(request.submission, context);
+  const CacheUser user{.repository = repository,
+                       .spec = plan.name,
+                       .pull_request = pull_request_of(caller, request.submission.event),
+                       .trusted = true};
+  forecast_reuse(*store_.read(), config_, user, plan);
+  std::ranges::move(matrix::reuse_warnings(plan), std::back_inserter(plan.warnings));
+  return {std::move(plan), context};
 }
 
 Engine::Submitted Submitter::submit(const Caller& caller, RunRequest request) {
@@ -92,6 +102,7 @@ Engine::Submitted Submitter::submit(const Caller& caller, RunRequest request) {
   const Permit planning(planners_);
   matrix::Plan plan = matrix::make_plan(request.submission, plan_context(repository));
   check_pools(caller, source, plan);
+  std::ranges::move(matrix::reuse_warnings(plan), std::back_inserter(plan.warnings));
   facts.title = provenance.title;
   facts.author = provenance.author;
   facts.pull_request = provenance.pull_request;

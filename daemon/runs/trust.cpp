@@ -86,13 +86,17 @@ std::string author_of(const Caller& caller) {
   return caller.workflow_actor.empty() ? caller.name.substr(0, caller.name.find(kBrowserMark)) : caller.workflow_actor;
 }
 
-Provenance provenance_of(const CodeHost& host, const Caller& caller, const std::string& repository, const Json& event) {
-  Provenance provenance;
-  provenance.author = author_of(caller);
+int64_t pull_request_of(const Caller& caller, const Json& event) {
   const std::string number = caller.workflow_ref.starts_with("refs/pull/")
                                  ? split(caller.workflow_ref, '/')[2]
                                  : event_text(event, {"pull_request.number", "pull_request", "number"});
-  provenance.pull_request = std::max<int64_t>(0, parse_integer(number).value_or(0));
+  return std::max<int64_t>(0, parse_integer(number).value_or(0));
+}
+
+Provenance provenance_of(const CodeHost& host, const Caller& caller, const std::string& repository, const Json& event) {
+  Provenance provenance;
+  provenance.author = author_of(caller);
+  provenance.pull_request = pull_request_of(caller, event);
   const std::string title = event_text(event, {"title", "pull_request.title", "head_commit.message"});
   provenance.title = title.substr(0, std::min<size_t>(title.find_first_of("\r\n"), 500));
   provenance.branch = event_text(event, {"branch", "pull_request.head.ref"}).substr(0, 500);

@@ -36,6 +36,8 @@ struct Provenance {
 };
 
 std::string author_of(const Caller& caller);
+/// 0 without one.
+int64_t pull_request_of(const Caller& caller, const Json& event);
 
 /// The author is the verified caller. `event` is only the caller's word: it can lower trust, and never raise it.
 Provenance provenance_of(const CodeHost& host, const Caller& caller, const std::string& repository, const Json& event);

@@ -29,6 +29,22 @@ void Scheduler::open_attempt(Run& run, uint32_t index, SessionId session) {
   effects_.attempts.push_back({run.id, index, job.attempt, session, job.pool, job.since, now_});
 }
 
+bool Scheduler::settle_reuse(RunId id, uint32_t index, std::optional<Reused> reused) {
+  if (awaiting_reuse_.erase({id, index}) == 0) return false;
+  Run& run = runs_.at(id);
+  if (!reused) {
+    run.jobs[index].must_run = true;
+    // A session of its lane may be waiting for news of the run.
+    effects_.runs.insert(id);
+    offer(run, index);
+    return true;
+  }
+  open_attempt(run, index, 0);
+  end_attempt(run, index, nullptr, {.state = State::passed, .details = reused->details});
+  effects_.attempts.back().reused = std::move(reused);
+  return true;
+}
+
 // Without a session there is no further try.
 void Scheduler::end_attempt(Run& run, uint32_t index, const Session* session, protocol::Report report) {
   const Job& job = run.jobs[index];

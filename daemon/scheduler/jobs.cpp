@@ -59,6 +59,10 @@ void Scheduler::offer(Run& run, uint32_t index) {
     job.since = now_;
     effects_.jobs.emplace(run.id, index);
   }
+  if (job.may_be_reused()) {
+    awaiting_reuse_.emplace(run.id, index);
+    return;
+  }
   run.lanes[job.lane].ready.emplace(job.order, index);
   ++pool_state(job.pool).load.waiting_jobs;
   update_demand(run, job.lane);
@@ -67,6 +71,7 @@ void Scheduler::offer(Run& run, uint32_t index) {
 void Scheduler::withdraw(Run& run, uint32_t index) {
   const Job& job = run.jobs[index];
   delayed_.erase({job.not_before, run.id, index});
+  awaiting_reuse_.erase({run.id, index});
   if (run.lanes[job.lane].ready.erase({job.order, index}) == 0) return;
   --pool_state(job.pool).load.waiting_jobs;
   update_demand(run, job.lane);

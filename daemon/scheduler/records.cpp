@@ -9,6 +9,15 @@ void Lane::make_room_for(const Job& job) {
   resources.gpus = std::max(resources.gpus, needed.gpus);
 }
 
+std::vector<Need> Run::needs_of(const Job& job) const {
+  std::set<uint32_t> indices;
+  for (const uint32_t set : job.needs) indices.insert(need_sets[set].jobs.begin(), need_sets[set].jobs.end());
+  std::vector<Need> needs;
+  needs.reserve(indices.size());
+  for (const uint32_t index : indices) needs.push_back({first_job + index, jobs[index].name});
+  return needs;
+}
+
 bool Run::gives_files_to(const Job& job) const {
   return std::ranges::any_of(job.needs, [&](uint32_t set) { return need_sets[set].keeps_files; });
 }

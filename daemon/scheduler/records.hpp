@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "common/artifact.hpp"
 #include "common/protocol.hpp"
 #include "daemon/base/ids.hpp"
 #include "matrix/plan.hpp"
@@ -28,11 +29,14 @@ struct Job : matrix::PlannedJob {
   int helpers_wanted = 0;     ///< beside those that it has
 
   uint32_t open_needs = 0;
+  bool must_run = false;  ///< no earlier result was found. After a restart it is looked for again
 
   /// Whether the jobs that need it may run.
   bool satisfies() const { return state == State::passed || allowed; }
   bool waits_for_session() const { return state == State::queued || between_legs; }
   bool keeps_files() const { return !work->artifacts.empty(); }
+  /// A job that has had an attempt is being repeated on purpose.
+  bool may_be_reused() const { return !work->reuse.is_null() && attempt == 0 && !must_run; }
 };
 
 /// The jobs that a plan meant for one session. A lane has at most one open session, and gets another if that ends.
@@ -62,6 +66,11 @@ struct NeedSet {
 struct Turn {
   uint64_t number = 0;  ///< the lowest has waited longest
   Time since{};
+};
+
+struct Need {
+  JobId job = 0;
+  std::string name;
 };
 
 struct Run {
@@ -98,6 +107,8 @@ struct Run {
   uint32_t count(State wanted) const { return counts[static_cast<size_t>(wanted)]; }
   /// Whether a job that it needs keeps artifacts.
   bool gives_files_to(const Job& job) const;
+  /// In order, each once.
+  std::vector<Need> needs_of(const Job& job) const;
 };
 
 /// A new run of the plan, with ids still to be given.
@@ -144,6 +155,13 @@ std::string to_string(Session::Phase phase);
 /// Several fit in a lease, so that one lost heartbeat loses no session.
 Duration heartbeat_interval(const PoolConfig& pool);
 
+/// An earlier result that a job takes. Its files are already in the place of the job's first attempt.
+struct Reused {
+  AttemptKey original;
+  std::vector<Artifact> artifacts;
+  Json details;
+};
+
 /// What events changed. The caller stores all of it, and only then carries out the actions.
 struct Effects {
   struct Attempt {
@@ -155,6 +173,7 @@ struct Effects {
     Time queued_at{};
     Time at{};
     std::optional<protocol::Report> report;  ///< absent: it began
+    std::optional<Reused> reused;
   };
   struct Leg {
     RunId run = 0;

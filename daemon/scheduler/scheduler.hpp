@@ -44,6 +44,11 @@ class Scheduler {
                            const std::vector<JobId>& further = {});
   int retry_budget(size_t jobs) const;
 
+  /// The jobs with `reuse` that are ready, by run and index. Each waits until it is told whether it has to run.
+  const std::set<std::pair<RunId, uint32_t>>& awaiting_reuse() const { return awaiting_reuse_; }
+  /// False where the job no longer waits for it.
+  bool settle_reuse(RunId id, uint32_t index, std::optional<Reused> reused);
+
   /// From a pool.
   void launched(SessionId id, const std::string& handle, const std::string& url);
   void runner_started(SessionId id, Time at);
@@ -161,6 +166,7 @@ class Scheduler {
   std::map<SessionId, Session> sessions_;
   std::set<std::tuple<Time, RunId, uint32_t>> delayed_;
   std::set<std::pair<RunId, uint32_t>> wanting_helpers_;
+  std::set<std::pair<RunId, uint32_t>> awaiting_reuse_;
   std::set<SessionId> helpers_;  // that have not been closed
   std::map<SessionId, std::string> troubles_;
   Effects effects_;

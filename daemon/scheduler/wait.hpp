@@ -9,7 +9,7 @@ namespace weft::daemon {
 
 /// Jobs of one run and pool that wait for the same thing.
 struct Wait {
-  enum class Reason { approval, needs, retry, sessions, capacity, provider, runner, turn };
+  enum class Reason { approval, needs, retry, sessions, capacity, provider, runner, turn, reuse };
 
   RunId run = 0;
   std::string pool;

@@ -36,7 +36,8 @@ std::string capacity_in_use(const PoolConfig& pool, const Resources& used) {
 }  // namespace
 
 std::string to_string(Wait::Reason reason) {
-  constexpr std::array kNames{"approval", "needs", "retry", "sessions", "capacity", "provider", "runner", "turn"};
+  constexpr std::array kNames{"approval", "needs",  "retry", "sessions", "capacity",
+                              "provider", "runner", "turn",  "reuse"};
   return kNames.at(static_cast<size_t>(reason));
 }
 
@@ -78,6 +79,8 @@ void Scheduler::add_waits(const Run& run, std::vector<Wait>& waits) const {
       const uint32_t set = *std::ranges::find_if(job.needs, [&](uint32_t one) { return run.need_sets[one].open > 0; });
       if (!of_set.contains(set)) of_set[set] = wait_for_needs(run, run.need_sets[set]);
       add(index, of_set.at(set));
+    } else if (job.may_be_reused()) {
+      add(index, waiting_for(Reason::reuse, "the search for an earlier result"));
     } else if (!lane.ready.contains({job.order, index})) {
       add(index, waiting_for(Reason::retry, "the pause before its retry"));
     } else {

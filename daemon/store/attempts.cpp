@@ -4,6 +4,7 @@
 
 #include "daemon/store/fingerprints.hpp"
 #include "daemon/store/sessions.hpp"
+#include "daemon/store/trials.hpp"
 
 namespace weft::daemon {
 namespace {
@@ -22,7 +23,8 @@ AttemptRecord read_attempt(const Rows& row) {
 const std::string_view kOutcomeColumns =
     "a.number, a.state, a.pool, a.session, a.exit_code, a.cause, a.retry, a.evidence, a.advice, a.rescued, "
     "a.queued_at, a.started_at, a.ended_at, a.seconds, a.setup_seconds, a.cpu_seconds, a.peak_memory_bytes, "
-    "a.legs, a.helpers, a.details -> 'warnings' AS warnings, a.code, a.details -> 'compiles' AS compiles";
+    "a.legs, a.helpers, a.details -> 'warnings' AS warnings, a.code, a.details -> 'compiles' AS compiles, a.standing, "
+    "a.reused_job, a.details -> 'breaches' AS breaches";
 
 AttemptOutcome read_outcome(const Rows& row) {
   return {.number = static_cast<int>(row.integer("number")),
@@ -47,7 +49,10 @@ AttemptOutcome read_outcome(const Rows& row) {
           .warnings = row.json("warnings"),
           .code = static_cast<Code>(row.integer("code")),
           .compiles =
-              row.is_null("compiles") ? std::nullopt : std::optional(compile_counts_from_json(row.json("compiles")))};
+              row.is_null("compiles") ? std::nullopt : std::optional(compile_counts_from_json(row.json("compiles"))),
+          .standing = row.json("standing"),
+          .reused_from = row.optional_integer("reused_job"),
+          .breaches = row.json("breaches")};
 }
 
 std::vector<AttemptRecord> list_attempts(Database& database, JobId job) {
@@ -106,7 +111,7 @@ void save_report(Database& database, const protocol::Report& report, std::option
   if (const Json made = member_or(details, "fingerprint", Json());
       series && report.state == State::passed && made.is_string())
     save_fingerprint(database, *series, ended_at, made.get<std::string>());
-  details.erase("fingerprint");
+  for (const char* hidden : {"fingerprint", "inventory", "seen"}) details.erase(hidden);
   database.run(
       "UPDATE attempts SET series = ?1, state = ?2, ended_at = ?3, seconds = coalesce(?4, (?3 - started_at) / 1000.0), "
       "setup_seconds = ?5, cpu_seconds = ?6, peak_memory_bytes = coalesce(?7, (SELECT max(memory_bytes) FROM samples "
@@ -118,6 +123,7 @@ void save_report(Database& database, const protocol::Report& report, std::option
       report.cause ? std::optional(to_string(*report.cause)) : std::nullopt, report.retry, report.evidence,
       report.advice, report.rescued, report.state == State::passed && !report.rescued, dump_json(details), report.job,
       report.attempt, static_cast<int>(code));
+  save_trial(database, report);
 }
 
 void close_late_log(Database& database, AttemptKey key, int64_t bytes) {

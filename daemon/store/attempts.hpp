@@ -35,6 +35,8 @@ struct AttemptOutcome {
   Code code = Code::same;
   std::optional<CompileCounts> compiles;
   Json standing;  ///< of a failure, as reports::judge_standing gave it
+  std::optional<JobId> reused_from;
+  Json breaches;  ///< the first of its `check`, as its agent wrote them
 };
 
 /// For a query in which `a` is the table of attempts.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "daemon/store/artifacts.hpp"
+#include "daemon/store/trials.hpp"
 
 namespace weft::daemon {
 namespace {
@@ -85,11 +86,12 @@ void store_costs(Store& store, AttemptKey key, const CostUpload& upload) {
       },
       Store::Sync::later);
   if (!upload.last) return;
-  const std::string summary =
-      dump_json(reports::summary_to_json(reports::summarise(load_costs(*store.read(), key).edges)));
+  reports::BuildCosts costs = load_costs(*store.read(), key);
+  const std::string summary = dump_json(reports::summary_to_json(reports::summarise(costs.edges)));
   store.write(
       [&](Database& database) {
         database.run("UPDATE builds SET summary = ? WHERE job = ? AND attempt = ?", summary, key.job, key.attempt);
+        save_tests(database, key, std::move(costs.tests));
       },
       Store::Sync::later);
 }

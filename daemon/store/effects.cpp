@@ -2,9 +2,11 @@
 #include "common/compile_counts.hpp"
 #include "daemon/store/attempts.hpp"
 #include "daemon/store/history.hpp"
+#include "daemon/store/keyed_results.hpp"
 #include "daemon/store/legs.hpp"
 #include "daemon/store/schedule.hpp"
 #include "daemon/store/sessions.hpp"
+#include "matrix/planning/reuse_key.hpp"
 
 namespace weft::daemon {
 namespace {
@@ -33,7 +35,18 @@ void save_job(Database& database, JobId id, const Job& job) {
       job.not_before, job.retried, job.share.empty(), job.leg, job.between_legs, job.helpers_wanted, id);
 }
 
-void save_attempt(Database& database, const Run& run, const Effects::Attempt& attempt) {
+// A failure is kept too, since it takes back an earlier pass with the same key. One that a rerun should mend does not.
+void save_key(Database& database, const matrix::KeyedJob& keyed, const std::vector<Need>& needs,
+              const protocol::Report& report) {
+  const Seen seen = seen_from_json(report.details.value("seen", Json()));
+  if (!seen.problem.empty() || report.state == State::cancelled || report.retry) return;
+  KeyParts parts = matrix::key_parts(keyed, seen.parts);
+  add_inputs(database, needs, parts);
+  save_keyed_result(database, {report.job, report.attempt}, keyed.job.name, parts);
+}
+
+void save_attempt(Database& database, const Scheduler& scheduler, const Effects::Attempt& attempt) {
+  const Run& run = *scheduler.find_run(attempt.run);
   const AttemptKey key{run.first_job + attempt.job, attempt.number};
   if (!attempt.report) {
     insert_attempt(database, {key, attempt.session, attempt.pool, attempt.queued_at, attempt.at});
@@ -43,6 +56,11 @@ void save_attempt(Database& database, const Run& run, const Effects::Attempt& at
   protocol::Report report = *attempt.report;
   report.job = key.job;
   report.attempt = key.attempt;
+  if (attempt.reused) {
+    save_report(database, report, std::nullopt, attempt.at);
+    save_reuse(database, key, *attempt.reused);
+    return;
+  }
   const Code code = judge_code(database, run.id, report);
   const CompileCounts compiles = job.work->cache == CacheUse::off ? CompileCounts() : sum_up_legs(database, report);
   std::optional<int64_t> series;
@@ -52,6 +70,8 @@ void save_attempt(Database& database, const Run& run, const Effects::Attempt& at
     series = series_id(database, {run.repository, run.name, job.task, job.matrix, attempt.pool, params});
   }
   save_report(database, report, series, attempt.at, code);
+  if (const PoolConfig* pool = scheduler.find_pool(attempt.pool); pool != nullptr && !job.work->reuse.is_null())
+    save_key(database, {run.name, run.params, job, *pool}, run.needs_of(job), report);
 }
 
 }  // namespace
@@ -71,11 +91,11 @@ void save_effects(Database& database, const Scheduler& scheduler, const Effects&
   }
   // A leg begins within its attempt, and an attempt's end sums up its legs.
   for (const auto& attempt : effects.attempts) {
-    if (!attempt.report) save_attempt(database, *scheduler.find_run(attempt.run), attempt);
+    if (!attempt.report) save_attempt(database, scheduler, attempt);
   }
   for (const auto& leg : effects.legs) save_leg(database, scheduler.find_run(leg.run)->first_job + leg.job, leg);
   for (const auto& attempt : effects.attempts) {
-    if (attempt.report) save_attempt(database, *scheduler.find_run(attempt.run), attempt);
+    if (attempt.report) save_attempt(database, scheduler, attempt);
   }
   for (const SessionId id : effects.sessions) save_session(database, *scheduler.find_session(id));
 }

@@ -21,7 +21,7 @@ constexpr std::string_view kObservedAttempts = R"(
          a.session, s.runner, (s.joined_at - coalesce(s.started_at, s.joined_at)) / 1000.0 AS boot_seconds
   FROM jobs j JOIN attempts a ON a.job = j.id LEFT JOIN sessions s ON s.id = a.session
   LEFT JOIN builds b ON (b.job, b.attempt) = (a.job, a.number)
-  WHERE j.run = ? AND a.ended_at IS NOT NULL AND a.code < ? ORDER BY a.started_at)";
+  WHERE j.run = ? AND a.ended_at IS NOT NULL AND a.code < ? AND a.reused_job IS NULL ORDER BY a.started_at)";
 
 void add_pool_facts(const PoolConfig& pool, reports::Observation& one) {
   one.runner = runner_size(pool, one.runner);

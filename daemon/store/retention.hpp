@@ -17,8 +17,9 @@ void save_kept_bytes(Database& database, RunId run, int64_t bytes);
 /// None where the run is being repeated.
 std::vector<AttemptKey> attempts_of_ended_run(Database& database, RunId run);
 
-/// Marks the attempt, and drops its samples, build records and list of artifacts.
-void expire_attempt(Database& database, AttemptKey key);
+/// Marks the run's attempts, drops their samples, build records and lists of artifacts, and returns them. An attempt
+/// that a later job has reused stays until that one goes.
+std::vector<AttemptKey> expire_attempts(Database& database, RunId run);
 /// Once its files are gone.
 void mark_run_expired(Database& database, RunId run);
 

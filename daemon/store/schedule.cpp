@@ -109,14 +109,14 @@ void insert_run(Database& database, Run& run, const RunFacts& facts, Time now) {
   database.run(
       "INSERT INTO runs (name, repository, commit_id, title, author, pull_request, trusted, params, history_params, "
       "source, warnings, partial, allow_empty, unique_key, digest, state, reason, retries_left, created_at, branch, "
-      "revision) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "base_branch, revision) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       run.name, run.repository,
       run.source.commit.empty() && facts.revision ? facts.revision->commit : run.source.commit, facts.title,
       facts.author, facts.pull_request, run.trusted, dump_json(values_to_json(run.params)),
       dump_json(values_to_json(run.history_params)), dump_json(source_to_json(run.source)), dump_json(facts.warnings),
       facts.partial, run.allow_empty, facts.unique_key, facts.digest, to_string(run.state), run.reason,
-      run.retries_left, now, facts.branch,
+      run.retries_left, now, facts.branch, facts.base_branch,
       facts.revision ? std::optional(dump_json(revision_to_json(*facts.revision))) : std::nullopt);
   run.id = database.last_id();
   SharedList<Work> works(work_to_json);

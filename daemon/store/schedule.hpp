@@ -18,6 +18,7 @@ struct RunFacts {
   std::string digest;
   matrix::Submission submission;
   std::string branch;
+  std::string base_branch;
   std::optional<Revision> revision;  ///< of a folder run
 };
 

@@ -154,14 +154,19 @@ void save_tests(Database& database, AttemptKey key, std::vector<reports::TestTim
       key.job, key.attempt, reports::pack_tests(std::move(tests), kMostTestBytes));
 }
 
-void save_trial(Database& database, AttemptKey key, const Json& inventory) {
+void save_trial(Database& database, const protocol::Report& report) {
+  const AttemptKey key{report.job, report.attempt};
+  const Json inventory = report.details.value("inventory", Json());
   if (const std::string text = dump_json(inventory); inventory.is_array() && text.size() <= kMostInventoryBytes) {
     database.run(
         "INSERT INTO attempt_lists (job, attempt, inventory) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET inventory = "
         "?3",
         key.job, key.attempt, text);
   }
-  const auto stored = stored_trial(database, key);
+  // Most passes have no list, and then nothing is left to do.
+  const bool has_lists =
+      database.integer("SELECT 1 FROM attempt_lists WHERE job = ? AND attempt = ?", key.job, key.attempt) != 0;
+  const auto stored = has_lists || report.state == State::failed ? stored_trial(database, key) : std::nullopt;
   if (!stored) return;
   if (!stored->trial.passed) judge_trial(database, *stored);
   if (!stored->series) return;
@@ -169,6 +174,28 @@ void save_trial(Database& database, AttemptKey key, const Json& inventory) {
                stored->series, stored->started_at,
                stored->trial.passed && reports::is_on_base(stored->trial, stored->base_branch), key.job, key.attempt);
   if (database.changes() > 0) thin_lists(database, *stored->series);
+}
+
+Json base_sizes(Database& database, JobId job) {
+  Rows own = database.query("SELECT r.id, r.base_branch FROM jobs j JOIN runs r ON r.id = j.run WHERE j.id = ?", job);
+  if (!own.next()) return {};
+  std::vector<StoredTrial> measured;
+  for (const int64_t series : series_of_job(database, job)) {
+    const std::string query = select_trials(
+        "a.series = ? AND r.id < ? AND r.pull_request = 0 AND a.details -> '$.check.files' IS NOT NULL "
+        "ORDER BY a.started_at DESC LIMIT ?");
+    std::ranges::move(read_trials(database, database.query(query, series, own.integer("id"), kTrialsJudgedBy)),
+                      std::back_inserter(measured));
+  }
+  // With no checkout there is no branch, and the last build is the base.
+  std::erase_if(measured, [&](const StoredTrial& one) {
+    return !one.trial.branch.empty() && !reports::is_on_base(one.trial, own.text("base_branch"));
+  });
+  if (measured.empty()) return {};
+  const AttemptKey key = std::ranges::max(measured, {}, &StoredTrial::place).key;
+  Rows row = database.query("SELECT details -> '$.check.files' AS files FROM attempts WHERE job = ? AND number = ?",
+                            key.job, key.attempt);
+  return row.next() ? row.json("files") : Json();
 }
 
 std::optional<reports::Trial> find_trial(Database& database, AttemptKey key) {

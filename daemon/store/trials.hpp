@@ -13,7 +13,10 @@ namespace weft::daemon {
 void save_tests(Database& database, AttemptKey key, std::vector<reports::TestTime> tests);
 
 /// Once the attempt's end is stored: keeps its inventory, judges it if it failed, and thins its series' lists.
-void save_trial(Database& database, AttemptKey key, const Json& inventory);
+void save_trial(Database& database, const protocol::Report& report);
+
+/// What `check` measured of the job's newest build on the base branch; null without one.
+Json base_sizes(Database& database, JobId job);
 
 /// With its tests. Nothing unless the attempt passed or failed.
 std::optional<reports::Trial> find_trial(Database& database, AttemptKey key);

@@ -7,11 +7,14 @@
 #include "common/text.hpp"
 #include "dashboards/report_page/markdown.hpp"
 #include "dashboards/report_page/sections.hpp"
+#include "dashboards/reports/standing/shared_values.hpp"
+#include "dashboards/reports/standing/standing.hpp"
 
 namespace weft::report_page {
 namespace {
 
 constexpr size_t kJobsNamed = 8;
+constexpr size_t kChangesNamed = 4;
 
 /// Groups keep the order of their first jobs. A job with no key is in none.
 template <typename KeysOf>
@@ -38,12 +41,26 @@ std::string job_names(const Jobs& jobs) {
 // What jobs must agree on to be shown as one failure.
 std::vector<std::string> failure_key(const Json& job) {
   if (!has_failed(job)) return {};
-  return {dump_json({text_of(job, "cause"), text_of(job, "evidence"), text_of(job, "reason"), may_fail(job)})};
+  return {dump_json({text_of(job, "cause"), text_of(job, "evidence"), text_of(job, "reason"), text_of(job, "standing"),
+                     may_fail(job)})};
 }
 
 // Labelled sentences under a failure's evidence, as Markdown.
 std::vector<std::pair<std::string, std::string>> failure_details(const Json& job) {
-  return {{"Note", markdown::prose(text_of(job, "reason"))}, {"Advice", markdown::prose(text_of(job, "advice"))}};
+  const std::string standing = text_of(job, "standing");
+  const std::string changes = reports::changes_text(job, kChangesNamed);
+  return {{"Standing", standing.empty() ? "" : markdown::prose(standing + ": " + text_of(job, "standing_reason"))},
+          {"Changed since", changes.empty() ? "" : markdown::code(changes)},
+          {"Note", markdown::prose(text_of(job, "reason"))},
+          {"Advice", markdown::prose(text_of(job, "advice"))}};
+}
+
+// The evidence has the first.
+std::string further_breaches(const Json& job) {
+  const std::vector<std::string> breaches = texts_of(job, "breaches");
+  std::string text;
+  for (size_t at = 1; at < breaches.size(); ++at) text += "\n" + markdown::excerpt(breaches[at]);
+  return text;
 }
 
 std::string failure_block(const Jobs& alike) {
@@ -54,6 +71,7 @@ std::string failure_block(const Jobs& alike) {
                   counted(alike.size(), "job"), may_fail(first) ? ", allowed to fail" : "", job_names(alike));
   if (const std::string evidence = text_of(first, "evidence"); !evidence.empty())
     text += "\n" + markdown::excerpt(evidence);
+  text += further_breaches(first);
   for (const auto& [label, sentence] : failure_details(first)) {
     if (!sentence.empty()) text += fmt::format("\n**{}:** {}\n", label, sentence);
   }
@@ -85,11 +103,17 @@ Blocks sentence_blocks(const std::vector<std::pair<std::string, Jobs>>& groups) 
 std::vector<Jobs> failed_alike(const Jobs& jobs) {
   std::vector<Jobs> groups;
   for (auto& [key, alike] : grouped(jobs, failure_key)) groups.push_back(std::move(alike));
-  return ranked(groups, [](const Jobs& alike) { return std::pair(may_fail(*alike.front()), -std::ssize(alike)); });
+  return ranked(groups, [](const Jobs& alike) {
+    return std::tuple(may_fail(*alike.front()), reports::standing_rank(*alike.front()), -std::ssize(alike));
+  });
 }
 
 Blocks failure_blocks(const Jobs& jobs) {
   Blocks blocks;
+  if (const std::string shared = reports::shared_values_text(jobs); !shared.empty()) {
+    const auto failed = std::ranges::count_if(jobs, [](const Json* job) { return has_failed(*job); });
+    blocks.push_back(fmt::format("All {} failed jobs have {}.\n", failed, markdown::code(shared)));
+  }
   for (const Jobs& alike : failed_alike(jobs)) blocks.push_back(failure_block(alike));
   return blocks;
 }

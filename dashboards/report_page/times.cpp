@@ -85,8 +85,12 @@ std::string totals_text(const Jobs& jobs) {
 Blocks time_blocks(const Jobs& jobs) {
   Jobs timed;
   std::ranges::copy_if(jobs, std::back_inserter(timed), [](const Json* job) { return seconds_of(job) > 0; });
-  if (timed.empty()) return {};
-  Blocks blocks{totals_text(timed)};
+  const auto is_reused = [](const Json* job) { return !text_of(*job, "reused_from").empty(); };
+  Blocks blocks;
+  if (const size_t reused = std::ranges::count_if(jobs, is_reused); reused > 0)
+    blocks.push_back(fmt::format("{} took an earlier result, and needed no runner.\n", counted(reused, "job")));
+  if (timed.empty()) return blocks;
+  blocks.push_back(totals_text(timed));
   Jobs slower;
   std::ranges::copy_if(timed, std::back_inserter(slower), is_slower);
   if (!slower.empty()) {

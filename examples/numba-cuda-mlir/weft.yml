@@ -18,19 +18,36 @@ x-windows: &windows
   from: {file: ci/test-matrix.yml, path: "windows.${{ params.tier }}"}
 
 tasks:
+  # LLVM takes hours and rarely changes, so it is built again only when its pin or its script does.
+  llvm-linux: &llvm
+    matrix: *linux
+    over: [ARCH]
+    pool: linux-${{ matrix.ARCH }}
+    run: ./ci/llvm.sh
+    artifacts: llvm/*
+    reuse: {paths: [ci/llvm.sh, ci/llvm-version]}
+  llvm-windows:
+    <<: *llvm
+    matrix: *windows
+    pool: windows-${{ matrix.ARCH }}
+
   # One wheel for each architecture and Python that some row tests.
   build-linux:
     matrix: *linux
     over: [ARCH, PY_VER]
+    needs: llvm-linux
     pool: linux-${{ matrix.ARCH }}
     run: ./ci/build.sh
     artifacts: dist/*
   build-windows:
     matrix: *windows
     over: [ARCH, PY_VER]
+    needs: llvm-windows
     pool: windows-${{ matrix.ARCH }}
     run: ./ci/build.sh
     artifacts: dist/*
+    # Python ships no C++ runtime, so a wheel that needs one fails to load on a clean machine.
+    check: {forbid: msvcp140.dll}
 
   test-linux:
     matrix: *linux

@@ -11,8 +11,9 @@ namespace weft::dialects::azure {
 
 Yaml parse_pipeline(std::string_view bytes, const std::string& path);
 
-/// The file with all of that applied; in `steps` only where the reading asks. `given` are values of its parameters. A template that was not
-/// supplied is a warning, and its reference stays, so that jobs among its parameters can still be found.
+/// The file with all of that applied; in `steps` only where the reading asks. `given` are values of its parameters. A
+/// template that was not supplied is a warning, and its reference stays, so that jobs among its parameters can still be
+/// found.
 Yaml expand_pipeline(const Yaml& pipeline, const Json& given, Reading& reading);
 
 /// The values that a declared parameter may take, with its type: true and false, its `values`, or its default.

@@ -27,7 +27,7 @@ struct Draft {
 Plan plan_spec(const Spec& spec, Allowance& allowance, const Submission& submission, const PlanContext& context);
 
 /// Expands the tasks into jobs, with their values, work, rules, share and stated estimate.
-void add_jobs(Draft& draft, bool cold);
+void add_jobs(Draft& draft, const Submission& submission);
 /// Gives each job a name that is unique, whatever the case of its letters, and safe as a path.
 void name_jobs(Draft& draft);
 void link_needs(Draft& draft);

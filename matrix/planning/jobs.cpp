@@ -5,6 +5,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "common/reuse.hpp"
 #include "common/text.hpp"
 #include "matrix/planning/draft.hpp"
 #include "matrix/spec/expansion.hpp"
@@ -41,10 +42,10 @@ size_t bytes_of(const JobRules& rules) { return bytes_of(rules.pools); }
 template <typename T>
 class SharedValue {
  public:
-  using Evaluate = T (*)(const Task&, const Json&);
+  using Evaluate = std::function<T(const Task&, const Json&)>;
 
   SharedValue(const Task& task, std::vector<const Field*> fields, Evaluate evaluate)
-      : task_(task), varying_(std::move(fields)), evaluate_(evaluate) {
+      : task_(task), varying_(std::move(fields)), evaluate_(std::move(evaluate)) {
     std::erase_if(varying_, [](const Field* field) { return !reads_context(field->text, "matrix"); });
   }
 
@@ -71,18 +72,24 @@ class SharedValue {
   std::unordered_map<std::string, std::shared_ptr<const T>> values_;
 };
 
-Work evaluate_cold_work(const Task& task, const Json& context) {
-  Work work = evaluate_work(task, context);
-  if (work.cache == CacheUse::on) work.cache = CacheUse::cold;
+Work as_submitted(Work work, const Submission& submission) {
+  if (submission.cold && work.cache == CacheUse::on) work.cache = CacheUse::cold;
+  if (work.reuse.is_null()) return work;
+  if (submission.cold || work.cache == CacheUse::cold) work.reuse["cold"] = true;
+  if (const auto seen = submission.seen.find(what_to_see(work)); seen != submission.seen.end())
+    work.reuse["seen"] = *seen;
   return work;
 }
 
 class JobMaker {
  public:
-  JobMaker(const Task& task, Allowance& allowance, bool cold)
+  JobMaker(const Task& task, Allowance& allowance, const Submission& submission)
       : task_(task),
         allowance_(allowance),
-        work_(task, work_fields(task), cold ? evaluate_cold_work : evaluate_work),
+        work_(task, work_fields(task),
+              [&submission](const Task& own, const Json& context) {
+                return as_submitted(evaluate_work(own, context), submission);
+              }),
         rules_(task, rule_fields(task), evaluate_rules) {}
 
   PlannedJob make(const Row& row) {
@@ -151,7 +158,7 @@ void warn_of_idle_tasks(Draft& draft) {
 
 }  // namespace
 
-void add_jobs(Draft& draft, bool cold) {
+void add_jobs(Draft& draft, const Submission& submission) {
   std::optional<JobMaker> maker;
   Omissions omissions;
   expand(draft.spec, draft.allowance, [&](const Row& row) {
@@ -159,7 +166,7 @@ void add_jobs(Draft& draft, bool cold) {
     if (row.fate == Row::Fate::condition_false) omissions.add(task, row);
     if (row.fate != Row::Fate::planned) return;
     if (draft.notes.size() == kMaxJobs) refuse_job_count(task.name, task.place);
-    if (draft.notes.empty() || draft.notes.back().task != row.task) maker.emplace(task, draft.allowance, cold);
+    if (draft.notes.empty() || draft.notes.back().task != row.task) maker.emplace(task, draft.allowance, submission);
     draft.plan.jobs.push_back(maker->make(row));
     draft.notes.push_back({row.task});
   });

@@ -25,7 +25,7 @@ Plan plan_spec(const Spec& spec, Allowance& allowance, const Submission& submiss
     if (seen.insert(warning).second) plan.warnings.push_back(warning);
   }
 
-  add_jobs(draft, submission.cold);
+  add_jobs(draft, submission);
   name_jobs(draft);
   link_needs(draft);
   select_jobs(draft, submission.where);

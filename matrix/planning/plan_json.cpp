@@ -27,7 +27,7 @@ class ObjectBuilder {
   Json object_ = Json::object();
 };
 
-Json job_to_json(const PlannedJob& job) {
+Json job_to_json(const Plan& plan, const PlannedJob& job) {
   ObjectBuilder values(job.matrix.size());
   for (const auto& [name, value] : job.matrix) values.add(name, value);
   ObjectBuilder object(7);
@@ -41,6 +41,11 @@ Json job_to_json(const PlannedJob& job) {
   if (job.work->resume > 1 || job.work->spread > 1) {
     object.add("legs", job.legs);
     object.add("helpers", job.helpers);
+  }
+  if (const auto found = plan.reuse.find(&job - plan.jobs.data()); found != plan.reuse.end()) {
+    const auto& [from, reason] = found->second;
+    object.add("reused_from", from == 0 ? Json() : Json(from));
+    object.add("reuse", reason);
   }
   return object.take();
 }
@@ -109,7 +114,7 @@ std::string plan_to_text(const Plan& plan, const PlanContext& context, const std
   const PoolTable pools(context);
   std::string text = dump_json(plan_summary(plan, context));
   text.pop_back();
-  append_array(text, "jobs", plan.jobs, job_to_json);
+  append_array(text, "jobs", plan.jobs, [&](const auto& job) { return job_to_json(plan, job); });
   append_array(text, "need_sets", plan.need_sets, [&](const auto& jobs) { return job_names(plan, jobs); });
   append_array(text, "sessions", plan.sessions,
                [&](const auto& session) { return session_to_json(plan, session, pools); });

@@ -56,6 +56,8 @@ void read_member(const std::string& key, const Json& value, Submission& submissi
     }
   } else if (key == "event") {
     submission.event = object_member(key, value);
+  } else if (key == "seen") {
+    submission.seen = object_member(key, value);
   } else if (key == "where") {
     submission.where = where_member(value);
   } else if (key == "pool") {
@@ -82,12 +84,13 @@ Json submission_to_json(const Submission& submission) {
   if (!submission.pool.empty()) body["pool"] = submission.pool;
   if (submission.force) body["force"] = true;
   if (submission.cold) body["cold"] = true;
+  if (!submission.seen.empty()) body["seen"] = submission.seen;
   return body;
 }
 
 Submission submission_from_json(const Json& body) {
-  static const std::vector<std::string> members = {"spec",  "spec_name", "files", "params", "event",
-                                                   "where", "pool",      "force", "cold",   "source"};
+  static const std::vector<std::string> members = {"spec", "spec_name", "files", "params", "event", "where",
+                                                   "pool", "force",     "cold",  "seen",   "source"};
   if (!body.is_object()) throw InputError(R"(the request must be an object, such as {"spec": "tasks: ..."})");
   Submission submission;
   for (const auto& [key, value] : body.items()) {

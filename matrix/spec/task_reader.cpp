@@ -153,6 +153,7 @@ class TaskReader {
     task.keep = fields("keep");
     read_container(task);
     read_check(task);
+    read_reuse(task);
     task.rescue = fields("rescue");
     task.pools = fields("pool");
     task.allow_failure = fields("allow-failure");
@@ -210,6 +211,20 @@ class TaskReader {
       task.recipe = rule.value.as_text("`recipe`");
       task.recipe_place = rule.value.place;
     }
+  }
+
+  void read_reuse(Task& task) const {
+    const Yaml* node = source_.find("reuse");
+    if (node == nullptr || node->is_null() || (!node->is_map() && lower(node->text) == "false")) return;
+    if (node->is_map()) node->check_keys("`reuse`", {"paths", "key"});
+    const Yaml* paths = node->is_map() ? node->find("paths") : nullptr;
+    const Yaml* key = node->is_map() ? node->find("key") : nullptr;
+    if (paths == nullptr && key == nullptr) {
+      throw InputError(node->place, "`reuse` must say what the job reads, as in `reuse: {paths: [llvm, ci/build.sh]}`");
+    }
+    task.reuses = true;
+    if (paths != nullptr) task.reuse_paths = items(*paths, "paths", scope("reuse"));
+    if (key != nullptr) task.reuse_key = {scope("reuse").text(*key, "`key`"), key->place};
   }
 
   void read_container(Task& task) const {
@@ -332,7 +347,7 @@ void check_task_keys(const Yaml& node, const std::string& what) {
                   {"over",   "matrix",  "if",      "because",   "run",    "steps",   "shell",         "env",
                    "setup",  "secrets", "needs",   "artifacts", "pool",   "share",   "estimate",      "cpus",
                    "memory", "gpus",    "timeout", "stall",     "rescue", "retries", "allow-failure", "kill-after",
-                   "cache",  "resume",  "spread",  "container", "keep",   "check"});
+                   "cache",  "resume",  "spread",  "container", "keep",   "check",   "reuse"});
 }
 
 Task read_task(const TaskSource& source, std::shared_ptr<const Matrix> matrix, const Scope& defaults_scope) {

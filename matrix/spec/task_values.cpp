@@ -117,6 +117,20 @@ Json read_check(const Task& task, const FieldReader& reader) {
   return check;
 }
 
+Json read_reuse(const Task& task, const FieldReader& reader) {
+  if (!task.reuses) return {};
+  const auto check_path = [](const std::string& glob, const Place& place) {
+    const bool leaves =
+        glob.starts_with('/') || glob.starts_with('$') || std::ranges::count(pieces(glob, '/'), "..") > 0;
+    if (!leaves && glob.find_first_of("\\\n") == std::string::npos) return;
+    throw InputError(place,
+                     fmt::format("the path {} must be one glob inside the source; write it with '/', and without "
+                                 "a leading '/', a variable or '..', such as src/**/*.cu",
+                                 quote(glob)));
+  };
+  return {{"paths", reader.texts(task.reuse_paths, check_path)}, {"key", reader.text(task.reuse_key)}};
+}
+
 CacheUse read_cache_use(const std::string& text, const Place& place) {
   const std::string word = lower(text);
   if (word.empty() || word == "false") return CacheUse::off;
@@ -140,6 +154,7 @@ Work read_work(const Task& task, const FieldReader& reader) {
   work.checkout = task.checkout;
   work.container = read_container(task, reader);
   work.check = read_check(task, reader);
+  work.reuse = read_reuse(task, reader);
   work.timeout = reader.duration(task.timeout, "timeout");
   work.stall = reader.duration(task.stall, "stall");
   work.kill_after = reader.duration(task.kill_after, "kill-after");
@@ -189,14 +204,14 @@ Duration evaluate_estimate(const Task& task, const Json& context) {
 }
 
 std::vector<const Field*> work_fields(const Task& task) {
-  std::vector<const Field*> fields{&task.shell,  &task.timeout, &task.stall, &task.kill_after,       &task.cache,
-                                   &task.resume, &task.spread,  &task.image, &task.container_options};
+  std::vector<const Field*> fields{&task.shell,  &task.timeout, &task.stall, &task.kill_after,        &task.cache,
+                                   &task.resume, &task.spread,  &task.image, &task.container_options, &task.reuse_key};
   for (const StepFields& step : task.steps) fields.push_back(&step.name);
   for (const auto& [name, field] : task.env) fields.push_back(&field);
   for (const auto& [key, items] : task.check) {
     for (const Field& field : items) fields.push_back(&field);
   }
-  for (const auto* list : {&task.secrets, &task.artifacts, &task.keep, &task.rescue}) {
+  for (const auto* list : {&task.secrets, &task.artifacts, &task.keep, &task.rescue, &task.reuse_paths}) {
     for (const Field& field : *list) fields.push_back(&field);
   }
   return fields;

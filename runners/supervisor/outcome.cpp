@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "common/failed_tests.hpp"
 #include "common/text.hpp"
 
 namespace weft::supervisor {
@@ -26,6 +27,7 @@ Json details_of(const Outcome& outcome) {
                {"rule", diagnosis && !diagnosis->rule.empty() ? Json(diagnosis->rule) : Json()},
                {"evidence_offset", diagnosis ? or_null(diagnosis->evidence_offset) : Json()}};
   if (diagnosis && diagnosis->within) details["within"] = to_string(*diagnosis->within);
+  add_failed_tests(details, outcome.failed_tests);
   return details;
 }
 
@@ -60,6 +62,7 @@ protocol::Report to_report(const Outcome& outcome) {
   report.peak_memory_bytes = outcome.peak_memory_bytes;
   report.details = details_of(outcome);
   if (!outcome.fingerprint.empty()) report.details["fingerprint"] = outcome.fingerprint;
+  if (!outcome.inventory.empty()) report.details["inventory"] = outcome.inventory;
   return report;
 }
 

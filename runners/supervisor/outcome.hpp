@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -45,6 +46,8 @@ struct Outcome {
   bool rescued = false;
   /// Of a pass's log, where the settings ask for one.
   std::string fingerprint;
+  /// What its log says that it was built with; see Inventory.
+  Json inventory = Json::array();
 
   double seconds = 0;
   double cpu_seconds = 0;
@@ -55,13 +58,14 @@ struct Outcome {
   std::vector<std::string> warnings;
   /// Tests that had started and not finished when the job failed.
   std::vector<std::string> unfinished_tests;
+  std::set<std::string> failed_tests;
   /// The tree when weft ended or rescued it, parents first:
   /// [{pid, parent, depth, name, command, state, waits_on, cpu_seconds, memory_bytes, pipes: [{id, fd, end}]}].
   Json processes = Json::array();
 };
 
 /// All but `job`, `attempt` and `setup_seconds`. Its details are steps, processes, unfinished_tests, warnings, rule and
-/// evidence_offset, and `within` and `fingerprint` where it has them.
+/// evidence_offset, and `within`, `failed_tests`, `inventory` and `fingerprint` where it has them.
 protocol::Report to_report(const Outcome& outcome);
 
 /// The document of `weft exec --report`.

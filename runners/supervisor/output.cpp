@@ -6,7 +6,10 @@ Output::Output(const Settings& settings)
     : settings_(settings),
       secrets_(settings.secrets),
       scanner_(settings.rules, Fingerprint(settings.passed_fingerprint)),
-      to_scanner_([this](std::string_view block, int64_t offset) { scanner_.feed(block, offset); }) {
+      to_scanner_([this](std::string_view block, int64_t offset) {
+        scanner_.feed(block, offset);
+        inventory_.feed(block);
+      }) {
   for (const Stream stream : {Stream::out, Stream::err}) paths_.push_back({stream, Masker(secrets_)});
   if (settings.makes_fingerprint) scanner_.start_fingerprint();
 }

@@ -6,6 +6,7 @@
 
 #include "runners/supervisor/diagnosis/lines.hpp"
 #include "runners/supervisor/diagnosis/log_scanner.hpp"
+#include "runners/supervisor/inventory.hpp"
 #include "runners/supervisor/masker.hpp"
 #include "runners/supervisor/process/tree.hpp"
 #include "runners/supervisor/supervisor.hpp"
@@ -32,6 +33,7 @@ class Output {
   LogReading read_log();
   /// After `finish`.
   std::string fingerprint();
+  Json inventory() const { return inventory_.items(); }
 
  private:
   struct Path {
@@ -45,6 +47,7 @@ class Output {
   const Settings& settings_;
   Secrets secrets_;
   LogScanner scanner_;
+  Inventory inventory_;
   LineJoiner::Sink to_scanner_;
   std::deque<Path> paths_;
   int64_t taken_ = 0;

@@ -69,6 +69,7 @@ class Supervisor::Job {
     outcome.peak_memory_bytes = std::max(outcome.peak_memory_bytes, largest_process);
     if (outcome.state == State::failed || watch.may_be_nested()) conclude(output.read_log());
     if (outcome.state == State::passed && settings.makes_fingerprint) outcome.fingerprint = output.fingerprint();
+    outcome.inventory = output.inventory();
     return std::move(outcome);
   }
 
@@ -189,6 +190,7 @@ class Supervisor::Job {
       watch.note(*log.nested_rescue);
     if (outcome.state != State::failed) return;
     outcome.unfinished_tests = log.unfinished_tests;
+    outcome.failed_tests = std::move(log.failed_tests);
     // Unless the script went on and failed for a reason of its own.
     const Cause seen = log.diagnosis.cause;
     if (nested_failure_ && !facts_.ended_by_weft && facts_.exit.signal.empty() &&

@@ -12,6 +12,7 @@ import pytest
 from programs import weft
 from toolchains import run
 
+CALLS_ANSWER = "int answer(void); int twice(void) { return 2 * answer(); }"
 MINGW = "x86_64-w64-mingw32-gcc-posix"
 
 

@@ -1,6 +1,7 @@
 import signal
 
 import pytest
+from action_rig import release, repo  # noqa: F401 (fixtures)
 from built_packages import shop  # noqa: F401 (fixture)
 from compile_jobs import each_store, start_store, store  # noqa: F401 (fixtures)
 from containers import podman  # noqa: F401 (fixture)

@@ -31,7 +31,7 @@ CONDITIONS = {
 # Each @ is an expression. All of these write what they saw.
 TRACES = [
     'echo "@" >> "$TRACE"',
-    "echo @ >> \"$TRACE\"",
+    'echo @ >> "$TRACE"',
     "echo '@' >> \"$TRACE\"",
     'printf "%s|" x@y >> "$TRACE"; echo >> "$TRACE"',
     'cat >> "$TRACE" <<END\n@\nEND',
@@ -48,7 +48,7 @@ CHECKS = [
     "false; true",
     "test -f made",
     "test ! -f made",
-    "test -z \"$OWN\"",
+    'test -z "$OWN"',
     "[[ @ != a ]]",
     "[ @ != a ]",
     "X=@",
@@ -57,7 +57,7 @@ CHECKS = [
     "trap 'true' EXIT; false",
     "exit 1",
 ]
-UNKNOWN = ["test -z '${{ github.sha }}'", "test -z \"$GITHUB_REPOSITORY\"", "test -z '${{ steps.none.outputs.x }}x'"]
+UNKNOWN = ["test -z '${{ github.sha }}'", 'test -z "$GITHUB_REPOSITORY"', "test -z '${{ steps.none.outputs.x }}x'"]
 
 
 class Maker:
@@ -95,7 +95,9 @@ class Maker:
         if matrix:
             job["strategy"] = {"fail-fast": False, "matrix": matrix}
         if self.chance(0.2):
-            job["env"] = {"OWN": self.expression(EXPRESSIONS, list(matrix)).replace("env.TOP", "1")}
+            # GitHub refuses a workflow that reads these two there.
+            value = self.expression(EXPRESSIONS, list(matrix)).replace("env.TOP", "1").replace("runner.os", "2")
+            job["env"] = {"OWN": value}
         if self.chance(0.15):
             job["defaults"] = {"run": {"shell": self.random.choice(["bash", "sh"])}}
         return job

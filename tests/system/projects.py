@@ -15,7 +15,7 @@ failed=0
   for name in add sort net; do
     time=0.01; [ $name != sort ] || time=2.5
     echo "<testcase name=\"$name\" time=\"$time\">"
-    if cat broken weather 2>/dev/null | grep -x -e $name -e "$name-$MATRIX_PYTHON" >&2; then
+    if { cat broken weather 2>/dev/null || true; } | grep -x -e $name -e "$name-$MATRIX_PYTHON" >&2; then
       echo '<failure/>'; failed=1
     fi
     echo '</testcase>'

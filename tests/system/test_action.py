@@ -1,14 +1,12 @@
 """The action with no daemon and no token, under act. WEFT_TEST_ROWS=100 gives the wrapped workflow that many rows."""
 
-import difflib
 import json
 import os
 import re
 
 import pytest
+from action_rig import EXAMPLES
 from github_runner import ACT
-from action_rig import EXAMPLES, repo, release  # noqa: F401 (fixtures)
-from programs import ROOT
 from slow_builds import SlowBuild
 
 pytestmark = [
@@ -71,7 +69,8 @@ def test_a_planned_workflow_runs_100_jobs_in_stages_and_passes_after_a_rerun(rep
     repo.commit({str(file): file.read_text().replace("command: plan", "command: plan\n          params: lto=on")})
 
     run = repo.act("weft.yml")
-    assert run.failed_names == ["check-novec", "gate", "wheel-novec (49 jobs)"]
+    # act numbers the rows of a matrix.
+    assert [re.sub(r"-\d$", "", name) for name in run.failed_names] == ["check-novec", "gate", "wheel-novec (49 jobs)"]
     assert "1 failed, 1 skipped, 98 passed" in run.summary("gate") and "`lto=on`" in run.summary("gate")
     assert run.log("stage2").count("Downloading") == 2
     assert [(one["file"], one["line"]) for one in run.errors("stage1")] == [("src/bad.c", "2")]
@@ -86,7 +85,7 @@ def test_legs_finish_a_build_that_needs_three(repo):
     slow = SlowBuild(repo.folder)
     printed = slow.write(repo.source, [0, 0, 0])
     # A leg gets as far as its own part, and then outlasts `until`.
-    script = f"""#!/bin/bash -e
+    script = """#!/bin/bash -e
         for part in $(seq 0 $((LEG - 1))); do gcc -c part$part.c; done
         [ "$LEG" = 3 ] || sleep 600
         make app && mkdir dist && ./app > dist/printed"""

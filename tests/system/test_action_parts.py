@@ -6,7 +6,7 @@ import re
 import subprocess
 
 import pytest
-from action_rig import EXAMPLES, repo, release  # noqa: F401 (fixtures)
+from action_rig import EXAMPLES
 from programs import ROOT, clean_environment, weft
 from slow_builds import SlowBuild
 

@@ -76,9 +76,10 @@ BREAKS = [
     ("recipe", RECIPE, "host: []", "host: [libhalo >=2]", "dependency", "libhalo"),
     ("recipe", RECIPE, 'version: "1"', 'version: "${{ verison }}"', "configure-error", "verison"),
     ("recipe", RECIPE, "cmake --build", "cmaek --build", "toolchain", "cmaek"),
-    ("recipe", RECIPE, "lib/libgrid.so", "lib/libgrid.so.1", "test-failure", "libgrid.so.1"),
+    # For this one and the licence, rattler-build's log does not name the file.
+    ("recipe", RECIPE, "lib/libgrid.so", "lib/libgrid.so.1", "test-failure", "Test failed"),
     ("recipe", RECIPE, "share/LICENSE", "share/README", "output-validation", "share/README"),
-    ("recipe", RECIPE, "license_file: LICENSE", "license_file: COPYING", "output-validation", "COPYING"),
+    ("recipe", RECIPE, "license_file: LICENSE", "license_file: COPYING", "output-validation", "No license files"),
     ("recipe", "library/size.txt", "3", "12", "unknown", "more than we ship"),
 ]
 

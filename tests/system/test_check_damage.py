@@ -82,10 +82,9 @@ def test_bombs_are_refused(shop):
     for name, content in bombs.items():
         (shop.folder / name).write_bytes(content)
         assert "unpacks to more than" in breaches(shop.folder / name, "--forbid", "x")[0]
-    with zipfile.ZipFile(shop.folder / "a.whl", "w", zipfile.ZIP_DEFLATED) as wheel:
-        wheel.writestr("zeros", bytes(1 << 20))
-        wheel.filelist[0].file_size = 1 << 40
-    assert "cannot be read" in breaches(shop.folder / "a.whl", "--forbid", "x")[0]
+    with zipfile.ZipFile(shop.folder / "a.whl", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as wheel:
+        wheel.writestr("zeros", bytes(600 << 20))
+    assert "unpacks to more than" in breaches(shop.folder / "a.whl", "--forbid", "x")[0]
     assert "nested in more than 3" in breaches(nested, "--forbid", "x")[0]
 
 

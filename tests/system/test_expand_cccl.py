@@ -50,7 +50,8 @@ def test_defaults_aliases_needs_and_job_maps(tmp_path):
     entry = {"jobs": ["test"], "project": "split", "cxx": "msvc2022", "gpu": "h100", "sm": "gpu"}
     common = {"cudacxx": "nvcc", "ctk": "13.1"}
     assert rows(matrix_file(tmp_path, pull_request=[{"jobs": ["test"], "environment": ["A=1", "B=2"]}, entry])) == [
-        common | {"project": "plain", "jobs": ["test", "build"], "cxx": "gcc13", "gpu": "t4", "environment": ["A=1", "B=2"]},
+        common
+        | {"project": "plain", "jobs": ["test", "build"], "cxx": "gcc13", "gpu": "t4", "environment": ["A=1", "B=2"]},
         common | entry | {"jobs": ["build", "test_cpu", "test_gpu"], "cxx": "msvc14.44", "sm": 90},
     ]
 
@@ -67,7 +68,11 @@ def test_an_exclusion_removes_rows_or_only_some_of_their_jobs_and_a_spec_gets_ea
     entry = {"jobs": ["test"], "cxx": ["gcc", "msvc"], "std": [17, 20]}
     exclude = [{"jobs": ["test", "test_gpu"], "cxx": ["msvc2022"]}, {"std": 17, "cxx": "gcc"}]
     file = matrix_file(tmp_path, pull_request=[entry], exclude=exclude)
-    assert [(row["std"], row["jobs"]) for row in rows(file)] == [(20, ["test", "build"]), (17, ["build"]), (20, ["build"])]
+    assert [(row["std"], row["jobs"]) for row in rows(file)] == [
+        (20, ["test", "build"]),
+        (17, ["build"]),
+        (20, ["build"]),
+    ]
     spec = "matrix: {from: {file: matrix.yaml, path: workflows.pull_request}}\ntasks: {t: {run: 'true'}}"
     (tmp_path / "weft.yml").write_text(spec)
     assert [job["matrix"]["job"] for job in planned(tmp_path)] == ["test", "build", "build", "build"]
@@ -92,7 +97,9 @@ def test_an_override_replaces_only_the_pull_requests_workflow_and_says_so(tmp_pa
     ],
 )
 def test_a_mistake_is_named_with_its_place(tmp_path, entry, words):
-    error = weft("expand", matrix_file(tmp_path, nightly=[entry]), "--path", "workflows.nightly", code=2).stderr.decode()
+    error = weft(
+        "expand", matrix_file(tmp_path, nightly=[entry]), "--path", "workflows.nightly", code=2
+    ).stderr.decode()
     assert words in error and "matrix.yaml:2" in error
 
 

@@ -6,8 +6,9 @@ import shutil
 import pytest
 import yaml
 from conda_tools import tool
+from pool_rigs import commit_files
 from programs import weft
-from repositories import planned, spec_of, write
+from repositories import spec_of, write
 from shared_cases import cases
 
 from daemon import jobs_of
@@ -79,7 +80,7 @@ def test_steps_mean_what_they_meant_on_github(daemon):
         {"run": "false; echo not reached", "continue-on-error": True},
         {"run": "[ ${{ matrix.shared }} = false ]", "continue-on-error": "${{ matrix.shared }}"},
         {"run": "echo only shared", "if": "matrix.shared && matrix.n > 1"},
-        "echo ${{ matrix.shared && 'matrix.n' || 'OFF' }}",
+        "echo ${{ matrix.shared && 'not matrix.n' || 'OFF' }}",
         """echo "$(echo '${{ matrix.word }}')" $((1 << 2))""",
         "cat <<'END'\nit's ${{ matrix.word }} $HOME\nEND",
         'echo "LATER=set" >> "$GITHUB_ENV"; echo /added >> $GITHUB_PATH',
@@ -89,7 +90,7 @@ def test_steps_mean_what_they_meant_on_github(daemon):
     done = daemon.weft("run", "--json")
     assert b"warning" not in done.stderr
     rest = "a b 4\nit's a b $HOME\nset /added:\n"
-    assert logs(daemon, json.loads(done.stdout)) == ["y\nonly shared\nmatrix.n\n" + rest, "y\nOFF\n" + rest]
+    assert logs(daemon, json.loads(done.stdout)) == ["y\nonly shared\nnot matrix.n\n" + rest, "y\nOFF\n" + rest]
 
 
 def test_a_value_that_was_shell_code_still_is(daemon):
@@ -164,6 +165,8 @@ def test_checkout_options_and_uploads_become_keys(daemon):
     spec = spec_of(daemon.source)
     assert spec["checkout"] == {"submodules": True, "history": True}
     assert spec["tasks"]["t"]["keep"] == ["$WEFT_JOB_DIR/log"]
+    assert "in no git repository" in daemon.json("run", code=1)["jobs"][0]["evidence"]
+    commit_files(daemon.source, {})
     (job,) = daemon.json("run")["jobs"]
     assert [file["path"] for file in daemon.get(f"/jobs/{job['id']}/artifacts")["artifacts"]] == ["source/dist/a.whl"]
 
@@ -194,7 +197,7 @@ def test_no_build_is_made_up_where_a_workflow_has_no_matrix_or_cannot_be_read(da
     assert daemon.json("run", code=1)["jobs"][0]["exit_code"] == 4
     write(daemon.source, {".github/workflows/ci.yml": "jobs: [unclosed"})
     daemon.weft("init", "--force")
-    assert "ci.yml:1" in logs(daemon, daemon.json("run", code=1))[0]
+    assert "ci.yml:2:1: not valid YAML" in logs(daemon, daemon.json("run", code=1))[0]
 
 
 PIPELINE = """
@@ -228,6 +231,7 @@ STEPS = """
 
 def test_a_pipelines_steps_templates_and_stages_carry_over(daemon):
     write(daemon.source, {"azure-pipelines.yml": PIPELINE, "steps.yml": STEPS})
+    commit_files(daemon.source, {})
     daemon.weft("init")
     spec = spec_of(daemon.source)
     assert (spec["checkout"], spec["tasks"]["one.test"]["timeout"]) == ({"lfs": True}, "90m")
@@ -299,5 +303,6 @@ def test_the_jobs_of_a_called_workflow_wait_only_for_those_of_the_same_call(tmp_
     }
     write(tmp_path, {f".github/workflows/{name}": yaml.safe_dump(one) for name, one in files.items()})
     weft("init", tmp_path)
-    needs = {job["name"]: job["needs"] for job in planned(tmp_path) if job["task"] == "ci-test"}
+    plan = json.loads(weft("plan", tmp_path, "--json").stdout)
+    needs = {job["name"]: plan["need_sets"][job["needs"][0]] for job in plan["jobs"] if job["task"] == "ci-test"}
     assert needs == {f"ci-test-{os}-{n}": [f"ci-build-{os}"] for os in "ab" for n in (1, 2)}

@@ -6,6 +6,7 @@ import json
 import shutil
 
 import pytest
+from built_packages import CALLS_ANSWER
 from programs import ROOT, weft
 from shared_cases import cases
 
@@ -75,11 +76,22 @@ def test_the_gpu_and_the_driver_mode_pick_the_pool():
     assert pools["test-linux-amd64-3.10-13.1.0-0-l4-1-wsl"] == "wsl-amd64-l4-1"
 
 
-@pytest.mark.parametrize(("title", "jobs"), [("Add a kernel", 14), ("Typo [doc-only]", 1), ("[no-ci] Draft", 0)])
+@pytest.mark.parametrize(("title", "jobs"), [("Add a kernel", 17), ("Typo [doc-only]", 1), ("[no-ci] Draft", 0)])
 def test_the_title_decides_what_runs_and_the_gate_passes(daemon, title, jobs):
     run = daemon.json("run", NUMBA, "--pool", "local", "--event", json.dumps({"title": title}))
     assert [job["state"] for job in run["jobs"]] == ["passed"] * jobs
     daemon.weft("gate", run["id"])
+
+
+def test_llvm_is_reused_and_a_wheel_that_needs_the_cpp_runtime_fails(daemon, shop, tmp_path):
+    copy = shutil.copytree(NUMBA, tmp_path / "copy")
+    daemon.weft("run", copy, "--pool", "local")
+    wheel = shop.wheel({"core.pyd": shop.dll("core.pyd", shop.dll("MSVCP140.dll"), source=CALLS_ANSWER)})
+    with (copy / "ci/build.sh").open("a") as script:
+        script.write(f'cp {wheel} "$WEFT_JOB_DIR/dist"\n')
+    jobs = daemon.json("run", copy, "--pool", "local", code=1)["jobs"]
+    assert {job["task"] for job in jobs if job["reused_from"]} == {"llvm-linux", "llvm-windows"}
+    assert {(job["task"], job["cause"]) for job in jobs if job["cause"]} == {("build-windows", "output-validation")}
 
 
 @pytest.mark.parametrize("case", cases("matrix/list/numba-cuda-mlir-windows"))

@@ -219,4 +219,4 @@ def test_runs_are_listed_since_a_time(daemon):
     first, second = daemon.run(ONE), daemon.run(ONE)
     for since, expected in ("1h", [2, 1]), (first["created_at"][:10], [2, 1]), (second["created_at"], [2]), ("1ms", []):
         assert [run["id"] for run in daemon.json("status", "--since", since)["runs"]] == expected
-    assert b"'soon'; give how long ago" in daemon.weft("status", "--since", "soon", code=2).stderr
+    assert b"'soon'; write a duration" in daemon.weft("status", "--since", "soon", code=2).stderr

@@ -6,6 +6,7 @@
 #include "daemon/api/downloads.hpp"
 #include "daemon/api/views/members.hpp"
 #include "daemon/runs/savings.hpp"
+#include "daemon/runs/test_reports.hpp"
 #include "daemon/services.hpp"
 #include "daemon/store/builds.hpp"
 #include "daemon/store/observations.hpp"
@@ -131,7 +132,9 @@ Response get_comparison(Services& services, const Call& call) {
     run = std::to_string(id);
     std::ranges::move(observe_run(*database, services.config, id), std::back_inserter(both));
   }
-  return json_response(reports::compare(both, {"run", runs[0], runs[1]}, group));
+  Json comparison = reports::compare(both, {"run", runs[0], runs[1]}, group);
+  comparison.update(compare_run_verdicts(*database, *parse_integer(runs[0]), *parse_integer(runs[1])));
+  return json_response(comparison);
 }
 
 Response get_parallel_advice(Services& services, const Call& call) {

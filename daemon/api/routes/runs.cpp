@@ -7,6 +7,7 @@
 #include "daemon/api/run_request.hpp"
 #include "daemon/api/views/members.hpp"
 #include "daemon/api/views/shares.hpp"
+#include "daemon/base/since.hpp"
 #include "daemon/services.hpp"
 
 namespace weft::daemon {
@@ -51,14 +52,16 @@ Response post_run(Services& services, Call& call) {
 }
 
 Response get_runs(Services& services, Call& call) {
-  call.allow_queries(
-      {"state", "name", "repository", "author", "pull_request", "commit", "origin", "by_part", "limit", "after"});
+  call.allow_queries({"state", "name", "repository", "author", "pull_request", "commit", "origin", "branch", "since",
+                      "by_part", "limit", "after"});
   const auto text = [&](std::string_view name) { return call.query(name).value_or(""); };
   RunFilter filter{.name = text("name"),
                    .repository = text("repository"),
                    .author = text("author"),
                    .commit = text("commit"),
                    .origin = text("origin"),
+                   .branch = text("branch"),
+                   .since = text("since").empty() ? Time() : read_since(text("since")),
                    .by_part = call.query_integer("by_part", 0, 0, 1) == 1};
   if (!text("state").empty()) filter.state = parse_state(text("state"));
   if (!text("pull_request").empty()) filter.pull_request = call.query_integer("pull_request", 0, 0, INT64_MAX);

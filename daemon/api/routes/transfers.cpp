@@ -77,7 +77,7 @@ Response list_inputs(Services& services, const Call& call) {
   const int64_t after = call.query_integer("after", 0, 0, INT64_MAX);
   Json inputs = Json::array();
   size_t entries = 0;
-  for (const Inputs::Need& need : services.inputs.needs_of(call.caller.session)) {
+  for (const Need& need : services.inputs.needs_of(call.caller.session)) {
     if (need.job <= after) continue;
     if (entries >= kEntriesInPage) return json_response({{"inputs", inputs}, {"next", inputs.back()["job"]}});
     const Inputs::Made made = services.inputs.made_by(need);

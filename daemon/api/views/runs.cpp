@@ -32,7 +32,9 @@ void add_outcome(Json& view, const AttemptOutcome& outcome, std::optional<Time> 
                      {"peak_memory_bytes", or_null(outcome.peak_memory_bytes)},
                      {"legs", started_at ? outcome.legs : 0},
                      {"helpers", outcome.helpers},
+                     {"reused_from", or_null(outcome.reused_from)},
                      {"compiles", outcome.compiles ? compile_counts_to_json(*outcome.compiles) : Json()}});
+  if (outcome.breaches.is_array()) view["breaches"] = outcome.breaches;
   view.update(outcome.standing.is_object() ? outcome.standing : reports::no_standing());
 }
 

@@ -15,6 +15,7 @@ bool is_hash(const std::string& commit) {
 bool ran_alike(const Trial& earlier, const Trial& later) {
   return is_hash(earlier.built.empty() ? earlier.commit : earlier.built) && earlier.commit == later.commit &&
          earlier.built == later.built && earlier.edits == later.edits && earlier.pool == later.pool &&
+         (earlier.packages == later.packages || earlier.packages.empty() || later.packages.empty()) &&
          !differ(earlier.inventory(), later.inventory());
 }
 

@@ -18,6 +18,7 @@ struct Trial {
   std::string branch;
   int64_t pull_request = 0;
   std::string pool;
+  std::string packages;  ///< a digest of its inventory, where history has no room for that
 
   bool passed = false;
   Cause cause = Cause::unknown;

@@ -157,17 +157,35 @@ class ReasonFinder {
 // The line at `at`, and up to `more` of its paragraph. One that ends in a colon always brings the next.
 void point_at(Diagnosis& diagnosis, const PlainLines& lines, size_t at, int more) {
   constexpr int kMostHeadings = 2;
+  constexpr size_t kMostWrapped = 4;
   std::string text = lines[at].text;
-  for (size_t next = at + 1; next < lines.size() && more > -kMostHeadings; ++next, --more) {
+  size_t next = at + 1;
+  // Rust's tools mark an error with a cross, and wrap it behind a bar, also in the middle of a path.
+  const bool wraps = !lines[at].barred && text.find("\xC3\x97 ") != std::string::npos;
+  for (; wraps && next < std::min(lines.size(), at + kMostWrapped) && lines[next].barred && !lines[next].after_blank;
+       ++next)
+    text += (text.ends_with('/') ? "" : " ") + lines[next].text;
+  const bool is_cmakes = text.starts_with("CMake Error");
+  for (; next < lines.size() && more > -kMostHeadings; ++next, --more) {
     const PlainLine& line = lines[next];
     const bool promised = text.ends_with(':') && !line.text.starts_with("##[");
     const bool goes_on = more > 0 && !line.after_blank && !line.text.starts_with("Call Stack") &&
-                         !line.text.starts_with("-- ") && !is_generic_line(line.text);
+                         !line.text.starts_with("-- ") && (is_cmakes || !is_generic_line(line.text));
     if (!promised && !goes_on) break;
     text += ' ' + line.text;
   }
   diagnosis.evidence = evidence_text(text);
   diagnosis.evidence_offset = lines[at].offset;
+}
+
+// A hunk's failure seldom says which patch it is in.
+void name_the_patch(Diagnosis& diagnosis, const PlainLines& lines, size_t at) {
+  while (at-- > 0) {
+    if (!lines[at].text.starts_with("Applying patch")) continue;
+    const std::string name = evidence_text(lines[at].text.substr(lines[at].text.find_last_of("/\\ ") + 1));
+    if (diagnosis.evidence.find(name) == std::string::npos) diagnosis.evidence += " (" + name + ")";
+    return;
+  }
 }
 
 // By its text, since offsets are only near where two streams are interleaved.
@@ -230,6 +248,7 @@ Diagnosis with_best_evidence(const std::optional<Verdict>& verdict, const PlainL
   }
   const std::string line = position ? lines[*position].text : diagnosis.evidence;
   if (position) point_at(diagnosis, lines, *position, rule.more);
+  if (position && diagnosis.cause == Cause::patch) name_the_patch(diagnosis, lines, *position);
 
   // For a kill, the exit code is the evidence.
   if (!rule.built_in || rule.more > 0 || diagnosis.cause == Cause::out_of_memory || !is_generic_line(line))

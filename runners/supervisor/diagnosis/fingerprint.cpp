@@ -47,7 +47,7 @@ void Fingerprint::add_lines(const std::vector<PlainLine>& lines) {
   size_t from_end = 0;
   for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
     const auto [entry, added] = ranks_.emplace(hash_of_shape(line->text, false), 0);
-    if (added) entry->second = ++from_end + (is_alarming(line->text) ? 0 : kMostLines);
+    if (added) entry->second = ++from_end + (is_alarming(line->text) ? 0 : lines.size());
   }
   keep_most_useful();
 }

@@ -321,6 +321,7 @@ LogReading LogScanner::finish() {
   std::multimap<int64_t, std::string> by_start;
   for (const auto& [name, start] : running_tests_) by_start.emplace(start, evidence_text(name));
   for (const auto& [start, name] : by_start) reading.unfinished_tests.push_back(name);
+  for (const std::string& name : failed_tests_) reading.failed_tests.insert(evidence_text(name));
   return reading;
 }
 

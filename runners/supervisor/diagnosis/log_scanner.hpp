@@ -24,6 +24,7 @@ struct LogReading {
   std::vector<std::string> unfinished_tests;
   /// The line in which a nested `weft exec` says that it rescued its job.
   std::optional<std::string> nested_rescue;
+  std::set<std::string> failed_tests;
 };
 
 /// Applies the rules to a log as it is written, in linear time and bounded memory.

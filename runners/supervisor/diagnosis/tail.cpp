@@ -48,7 +48,8 @@ std::vector<PlainLine> Tail::lines() const {
     std::string plain = is_echoed_script(line) ? "" : plain_text(line.substr(0, kLongestTailLine));
     if (!plain.empty()) {
       const int64_t offset = std::max<int64_t>(0, first_offset + std::ssize(rest));
-      lines.push_back({std::move(plain), offset, false, line.find(kErrorMark) != std::string_view::npos});
+      lines.push_back({std::move(plain), offset, false, line.find(kErrorMark) != std::string_view::npos,
+                       line.find("\xE2\x94\x82") != std::string_view::npos});
     } else if (!lines.empty()) {
       lines.back().after_blank = true;
     }

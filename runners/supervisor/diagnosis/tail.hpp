@@ -14,6 +14,8 @@ struct PlainLine {
   bool after_blank = false;
   /// The CI system marked it as an error.
   bool flagged = false;
+  /// A vertical bar was among its prefixes.
+  bool barred = false;
 };
 
 /// The end of a log. While the log is written it is only copied, so that reading it closely costs a job nothing.

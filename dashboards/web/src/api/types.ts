@@ -79,6 +79,7 @@ export interface Outcome extends Standing {
   compiles: Compiles | null;
   legs: number;
   helpers: number;
+  reused_from: number | null;
 }
 
 export interface Job extends Outcome {
@@ -106,6 +107,20 @@ export interface Process {
   memory_bytes: number;
 }
 
+export interface Finding {
+  rule: string;
+  file: string;
+  member: string | null;
+  message: string;
+  fix: string;
+}
+
+export interface Check {
+  breach_count: number;
+  breaches: Finding[];
+  notes: Finding[];
+}
+
 export interface Attempt extends Outcome {
   number: number;
   runner: { cpus?: number; memory_bytes?: number; host?: string; platform?: string } | null;
@@ -120,6 +135,9 @@ export interface Attempt extends Outcome {
   unfinished_tests?: string[];
   warnings?: string[];
   evidence_offset?: number | null;
+  check?: Check;
+  /** The attempt of `reused_from` whose result it took. */
+  reused?: { run: number; attempt: number; seconds: number };
 }
 
 export interface JobDetail extends Job {
@@ -193,7 +211,7 @@ export interface Pool {
 export interface Wait {
   run: number;
   pool: string;
-  reason: "approval" | "needs" | "retry" | "sessions" | "capacity" | "provider" | "runner" | "turn";
+  reason: "approval" | "needs" | "retry" | "sessions" | "capacity" | "provider" | "runner" | "turn" | "reuse";
   /** Goes on from "it waits for". */
   detail: string;
   jobs: number[];

@@ -17,6 +17,7 @@ import { Artifacts } from "./artifacts";
 import { TimeSaved } from "./compiles";
 import { Costs } from "./costs";
 import { Diagnosis } from "./diagnosis";
+import { Findings } from "./findings";
 import { Resources } from "./resources";
 
 const TABS = { log: "Log", resources: "Steps and resources", costs: "Slowest files and tests", artifacts: "Artifacts" };
@@ -83,6 +84,16 @@ function Attempts({ job, shown, tab }: { job: JobDetail; shown: Attempt; tab: st
   );
 }
 
+function Reused({ attempt: { reused_from: original, reused } }: { attempt: Attempt }) {
+  if (!reused) return null;
+  return (
+    <Notice tone="info">
+      Nothing that it depends on has changed, so it took the result of run {reused.run} and saved{" "}
+      {duration(reused.seconds)}. <a href={link(`/jobs/${original}/log`, { attempt: reused.attempt })}>Read that log</a>
+    </Notice>
+  );
+}
+
 function AttemptView({
   job,
   attempt,
@@ -106,9 +117,10 @@ function AttemptView({
       {progress?.misses_cap && <Notice tone="warn">At this pace the job will miss its session's cap.</Notice>}
       <Warnings texts={progress?.warnings ?? attempt.warnings} />
       <Diagnosis attempt={attempt} allowed={job.allowed_failure} />
-      <Figures job={job} attempt={attempt} />
+      <Findings check={attempt.check} />
+      {attempt.reused_from === null ? <Figures job={job} attempt={attempt} /> : <Reused attempt={attempt} />}
       <Tabs label="Views of the job" tabs={tabs} />
-      {tab === "log" && (
+      {tab === "log" && attempt.reused_from === null && (
         <LogViewer
           job={job}
           attempt={attempt.number}
@@ -177,6 +189,11 @@ function JobView({
       </header>
       {job.reason && <Notice tone="info">{job.reason}</Notice>}
       <WaitNotices waits={waits} subject="It waits" />
+      {job.state === "failed" && run?.origin === "weft" && (
+        <p class="muted">
+          Run it on your own machine with <code>weft reproduce {job.id}</code>
+        </p>
+      )}
       {query.attempt && !asked && attempt && (
         <Notice tone="warn">{`This job has no attempt ${query.attempt}. This is attempt ${attempt.number}, its newest.`}</Notice>
       )}

@@ -172,6 +172,7 @@ const AWAITED = {
   turn: "a runner",
   capacity: "its pool's capacity",
   provider: "its provider",
+  reuse: "an earlier result",
 } satisfies Record<Wait["reason"], string>;
 
 function WaitingRow({ job, frame }: { job: Job; frame: Frame }) {
