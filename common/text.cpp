@@ -95,7 +95,7 @@ std::string suggest(std::string_view wrong, const std::vector<std::string>& vali
     }
   }
   if (nearest != nullptr) return "did you mean " + quote(*nearest) + "?";
-  constexpr size_t kShown = 24;
+  constexpr size_t kShown = 40;
   std::string text = "use one of: ";
   for (size_t i = 0; i < std::min(valid.size(), kShown); ++i) text += (i > 0 ? ", " : "") + display_text(valid[i]);
   return valid.size() > kShown ? text + ", ..." : text;

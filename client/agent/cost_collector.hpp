@@ -10,6 +10,7 @@
 
 #include "client/agent/channel.hpp"
 #include "client/costs/build_watch.hpp"
+#include "common/protocol.hpp"
 #include "dashboards/reports/eta.hpp"
 #include "runners/supervisor/masker.hpp"
 

@@ -161,7 +161,8 @@ def test_on_an_external_pool_the_log_is_echoed_disarmed_and_a_failure_is_the_exi
     agent = start_agent(daemon, run, env={"GITHUB_ACTIONS": "true"})
     out, err = agent.communicate(timeout=60)
     assert agent.returncode == 1 and b"job failed" in err
-    assert b"add-mask" in out and not re.search(rb"^\s*::|##vso\[", out + err, re.MULTILINE)
+    commands = re.findall(rb"^\s*::([\w-]+)|##vso\[", out + err, re.MULTILINE)
+    assert b"add-mask" in out and commands == [b"group", b"endgroup", b"error"]
     assert daemon.log(run, "job") == printed.encode()
 
 

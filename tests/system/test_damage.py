@@ -55,7 +55,7 @@ def test_logs_that_are_removed_in_mid_job_are_sent_again_or_marked(daemon, start
     shutil.rmtree(daemon.data / "logs")
     (daemon.source / "go").touch()
     assert daemon.wait(run)["state"] == "passed"
-    done = daemon.weft("logs", 1)
+    done = daemon.weft("logs", "1/a")
     assert b"\0" not in done.stdout and done.stdout.endswith(b"middle\nend\n")
     if start == "echo start":
         assert (done.stdout, done.stderr) == (b"start\nmiddle\nend\n", b"")

@@ -29,10 +29,13 @@ def test_streams_that_lead_to_one_place_keep_their_order(me):
     assert merged.decode() == "".join(f"o{i}\ne{i}\n" for i in range(1, 501))
 
 
-@pytest.mark.parametrize(("script", "code"), [("exit 9", 9), ("kill -KILL $$", 137), ("kill -SEGV $$", 139)])
-def test_the_exit_code_is_the_commands(me, script, code):
+@pytest.mark.parametrize(
+    ("script", "code", "cause"),
+    [("exit 9", 9, "unknown"), ("kill -KILL $$", 137, "unknown"), ("kill -SEGV $$", 139, "crash")],
+)
+def test_the_exit_code_is_the_commands(me, script, code, cause):
     report = me.exec(script, code=code).report
-    assert (report["exit_code"], report["cause"], report["retry"]) == (code, "unknown", False)
+    assert (report["exit_code"], report["cause"], report["retry"]) == (code, cause, False)
     assert report["evidence"] and report["advice"]
 
 

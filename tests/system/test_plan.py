@@ -96,7 +96,8 @@ def test_a_job_that_fits_nowhere_is_refused_with_the_figures(planner):
         "  small: the job needs 16.0GiB of memory, and the runner has 8.0GiB",
         "  big: the job takes 5h by its estimate, and the cap of 4h leaves 3h36m after the margin",
         "  2 jobs do not fit in all, such as t-2.",
-        "  To run it, list a larger pool, split the task over another axis, or raise the pool's `cap` or lower its "
+        "  To run it, list a larger pool, set `resume: 2` or `spread: 2`, split the task over another axis, "
+        "or raise the pool's `cap` or lower its "
         "`margin` in weftd.yml. --force runs it anyway.",
     ]
     forced = planner.json(spec, "--force", pools=pools)

@@ -163,6 +163,7 @@ rules:
     priority: 60
     unless: '(?i)error sending|status|https?:|no space|mismatch'
     unless-after: [network, disk-full]
+    more: 1
     match: 'failed to cache package: '
   # A clean-up often meets these after the real failure, so the build's own errors outrank them.
   - name: file-in-use
