@@ -49,6 +49,7 @@ rules:
       - '^Found \d+ errors? in \d+ files? \(checked |^\[\*\] \d+ fixable with the|Your code has been rated at'
       - '^Total errors found: [1-9]|\d+ problems? \([1-9]\d* errors?, \d+ warning|files? inspected, [1-9]\d* offense'
       - '\^-*\^? SC\d{4} \(\w+\): .*(?:Double quote)|shellcheck\.net/wiki/SC|has some lint:'
+      - '^<replacement offset=\W\d+\W length='
 
   - name: binary-too-large
     cause: link-error
@@ -127,11 +128,19 @@ rules:
       - '^Failure/Error: |Test Files +[1-9]\d* failed|^\S+ > .* FAILED *$|Test Case .* failed \(\d'
       - '^ERROR: test\w* \(|^FAIL!  : |^FAIL \[ +[\d.]+s\] |^panic: test timed out|\+\+ Timeout \+\+|Test suite failed to run'
       - '^Test Run Failed\.|^FAILURES! *$|^\[ FAIL [1-9]\d* \| WARN |Running the tests in .* failed|^[1-9]\d* tests? failed\b'
+      - '^\d+ (?:runs|tests), \d+ assertions, (?:[1-9]\d* failures|0 failures, [1-9]\d* errors)|^!!!FAILURES!!!|%: Checks: \d+, Failures: (?:[1-9]|0, Errors: [1-9])'
+      - '^\d+ Tests [1-9]\d* Failures \d+ Ignored|^\S+: ASSERTION at \S+:\d+|^# of unexpected failures\s+[1-9]'
   - name: tap-failed
     cause: test-failure
     priority: 59
     unless: '(?i)# *(?:TODO|SKIP)'
     match: '^not ok \d+'
+  # Minitest names the test, and gives the reason on the next line.
+  - name: minitest-failed
+    cause: test-failure
+    priority: 59
+    more: 1
+    match: '^[A-Z][\w:]*#test_\S+(?: \[\S+:\d+\])?: *$'
 
   - name: unsupported-compiler
     cause: toolchain

@@ -95,6 +95,7 @@ rules:
       - 'CANCELLED AT \S+ DUE TO TIME LIMIT'
       - 'job killed: walltime'
       - 'TERM_RUNLIMIT'
+      - 'has reached the maximum allowed time'
   - name: step-time-limit
     kind: ending
     cause: timeout
@@ -102,7 +103,8 @@ rules:
     match:
       - '^(?:Error: )?The action (?:\S.* )?has timed out'
       - '^(?:Error: )?The task has timed out'
-      - '^Build timed out \(after'
+      # Jenkins writes it into the middle of an unfinished line.
+      - '^Build timed out \(after|Build timed out \(after \d+ minutes\)\. Marking'
       - '^Timeout has been exceeded'
       - '^Command took >\d+min, returning 124'
       - '^timeout: sending signal'

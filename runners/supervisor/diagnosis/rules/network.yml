@@ -121,6 +121,7 @@ rules:
       - '(?i)(?:SHA256|MD5|SHA512|checksum|hash) mismatch|checksum validation failed'
       - 'does not match expected value|computed checksums? did NOT match|DO NOT MATCH THE HASHES'
       - 'Checksum was \S+ but wanted|does not have (?:the )?expected hash|had an unexpected hash'
+      - '(?i)checksum (?:verification |check )?failed|did not pass the validity check|^(?:\S+ )?Error: ChecksumError'
   # A service that the job should have started. A client's earlier lines about it do not name the host.
   - name: local-service
     cause: unknown

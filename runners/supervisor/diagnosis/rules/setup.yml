@@ -12,6 +12,7 @@ rules:
       - 'The following packages have unmet dependencies|unable to select packages|failed to select a version for'
       - 'unable to resolve dependency tree|Cannot install \S+ because these package versions have conflicting'
       - '^ERROR:? Missing dependencies|^error: Failed build dependencies|Unmet build dependencies'
+      - '^Found conflicts! Looking for incompatible|specifications were found to be (?:incompatible|in conflict)'
   - name: no-such-package
     cause: dependency
     priority: 26
@@ -44,6 +45,7 @@ rules:
       - '^error: .*\.(?:patch|diff): No such file|Patch application error|panicked at .*patch-[\d.]+.src.parser\.rs'
       - '^error: patch failed: |patch does not apply|^Patch failed at \d|^Patch \S+ does not apply'
       - '(?i)failed to apply (?:the )?patch|failed to parse patch|Applying patch failed|Error applying patch|Patch file not found|no such patch: '
+      - 'out of \d+ hunks? ignored|^==> Patch \S+ failed|^\* Failed Patch: |failed to apply cleanly'
   - name: patch-stale
     cause: patch
     priority: 27
@@ -91,6 +93,7 @@ rules:
       - 'ERROR: Unknown compiler\(s\)|ERROR: Compiler .* cannot compile programs|ERROR: Program .* not found|Meson version is \S+ but project requires'
       - 'Microsoft Visual C\+\+ \S+ (?:or greater )?is required|Unable to find vcvarsall|error MSB80(?:20|36|40): |error NETSDK1045'
       - '^xcode-select: error: |^xcrun: error: |SDK \S+ cannot be located|Could not find Xcode version'
+      - 'SDK that doesn.t seem to exist|Cannot determine SDK|SDK "[^"]+" cannot be located|invalid active developer path|invalid DEVELOPER_DIR path'
       - 'CUDA_HOME environment variable is not set|The detected CUDA version .* mismatches|JAVA_HOME is (?:not set|set to an invalid)'
       - 't find Rust compiler|requires rustc \d|rustc \S+ is not supported by|target may not be installed|rustup could not choose'
       - '(?i)version \S+ with arch\w* \S+ (?:was )?not found|Unable to locate executable file|No interpreter found for'
@@ -121,6 +124,8 @@ rules:
     match:
       - '^configure: error: |meson\.build:\d+:\d+: ERROR|^configure(?:\.ac)?:\d+: error: |^autoreconf: (?:error: )?\S+ failed'
       - '^Project ERROR: |^ERROR: Unknown options?: |^ERROR: configuration failed for package'
+      - 'configure: (?:line )?\d+: [Ss]yntax error|^config\.status: error: |^(?:aclocal|automake|autoconf|autoheader|libtoolize)(?:-[\d.]+)?: +error: '
+      - 'Failed [Rr]unning .?(?:aclocal|automake|autoconf|autoheader|libtoolize)'
       - 'error: invalid pyproject\.toml config|^(?:ValueError: )?invalid pyproject\.toml config|Multiple top-level packages discovered'
   - name: recipe
     cause: configure-error
@@ -135,6 +140,15 @@ rules:
     cause: configure-error
     priority: 14
     match: 'was not found in the pkg-config search path|^Package \S+, required by \S+, not found'
+  # A packager's word on which phase failed. Any reason outranks it.
+  - name: configure-phase
+    cause: configure-error
+    priority: 12
+    match: 'ERROR: \S+ failed \(configure phase\)|^dh_auto_configure: error: '
+  - name: test-phase
+    cause: test-failure
+    priority: 12
+    match: 'Bad exit status from \S+ \(%check\)|ERROR: \S+ failed \(test phase\)|^dh_auto_test: error: |A failure occurred in check\(\)'
 
   - name: crash
     cause: crash
