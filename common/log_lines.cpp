@@ -36,9 +36,9 @@ constexpr auto kGenericParts = std::to_array<std::string_view>(
      "subprocess-exited-with-error", "metadata-generation-failed", "did not run successfully", "see above for",
      "originates from a subprocess", "failed building wheel", "failed to build", "could not build wheels",
      "error while generating package metadata", "not an issue with pip", "issue with the package mentioned",
-     "finished with status 'error'", "backend subprocess exited", "script failed", "failed to run test",
-     "failed-wheel-build-for-install", "moving package to", "each download failed", "traceback (most recent call last)",
-     "most recent call first",
+     "finished with status 'error'", "backend subprocess exited", "script failed", "script execution failed",
+     "failed to run test", "failed-wheel-build-for-install", "moving package to", "each download failed",
+     "traceback (most recent call last)", "most recent call first",
      // Test runners.
      "tests failed", "errors while running ctest", "# failed test", "# failed,", "# failed in ",
      "= failures =", "test result: failed", "test run failed", "error: test failed",
@@ -126,8 +126,10 @@ bool is_generic_line(std::string_view line) {
     line.remove_prefix(at + kAfter.size());
   // Ninja names a failed command's output, and the reason follows.
   if (line.starts_with("FAILED: ")) return true;
-  // A blank line in one of rattler-build's messages.
-  if (line == "\xC3\x97 error") return true;
+  // rattler-build's page on how to run a failed script by hand.
+  constexpr std::string_view kCross = "\xC3\x97 error";
+  const std::string_view rest = line.substr(std::min(line.size(), kCross.size()));
+  if (line.starts_with(kCross) && (rest.empty() || rest.starts_with("  ") || rest.starts_with(" To run "))) return true;
   const std::string shape = lower(line_shape(line));
   if (std::ranges::none_of(shape, [](char letter) { return is_ascii_letter(letter) || (letter & 0x80) != 0; }))
     return true;

@@ -19,9 +19,9 @@ from daemon import Daemon  # noqa: E402
 CONFIG = "pools: {local: {kind: local, sessions: 2}}"
 
 
-def spec(jobs: int) -> dict[str, Any]:
+def spec(jobs: int, share: str = "${{ matrix.lane }}") -> dict[str, Any]:
     matrix = {"lane": [0, 1], "tens": list(range(jobs // 20)), "ones": list(range(10))}
-    return {"matrix": matrix, "tasks": {"noop": {"share": "${{ matrix.lane }}", "run": "true"}}}
+    return {"matrix": matrix, "tasks": {"noop": {"share": share, "run": "true"}}}
 
 
 def xargs_rate(jobs: int) -> float:
@@ -30,9 +30,9 @@ def xargs_rate(jobs: int) -> float:
     return jobs / (time.perf_counter() - start)
 
 
-def run_rate(daemon: Daemon, jobs: int) -> float:
+def run_rate(daemon: Daemon, jobs: int, **keys: str) -> float:
     """From starting `weft run` to its exit."""
-    path = daemon.spec(spec(jobs))
+    path = daemon.spec(spec(jobs, **keys))
     start = time.perf_counter()
     daemon.weft("run", path, timeout=600)
     seconds = time.perf_counter() - start
@@ -57,13 +57,14 @@ def rate_with_queue(daemon: Daemon, jobs: int, queued: int) -> float:
     return done / seconds
 
 
-def measure(jobs: int, queued: int) -> tuple[float, float, float, float]:
+def measure(jobs: int, queued: int) -> tuple[float, ...]:
     with tempfile.TemporaryDirectory() as folder:
         daemon = Daemon(folder, CONFIG).start()
         try:
             return (
                 xargs_rate(jobs),
                 run_rate(daemon, jobs),
+                run_rate(daemon, jobs, share=""),
                 rate_with_queue(daemon, jobs, 0),
                 rate_with_queue(daemon, jobs, queued),
             )
@@ -76,11 +77,12 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="one round at a small size, to see that it works")
     jobs, queued, rounds = (100, 1000, 1) if parser.parse_args().quick else (500, 10_000, 5)
     results = [measure(jobs, queued) for _ in range(rounds)]
-    xargs, whole, short, long = (statistics.median(rates) for rates in zip(*results, strict=True))
+    xargs, whole, alone, short, long = (statistics.median(rates) for rates in zip(*results, strict=True))
     print(f"{jobs} no-op jobs on 2 sessions, median of {rounds}")
     for label, rate, ratio in [
         ("xargs -P2", xargs, ""),
-        ("weft run, start to exit", whole, f"{whole / xargs:.0%} of xargs (target: 35%)"),
+        ("weft run, with `share`", whole, f"{whole / xargs:.0%} of xargs (target: 35%)"),
+        ("weft run, a session for each job", alone, f"{alone / xargs:.0%} of xargs (target: 25%)"),
         ("weft, once under way", short, f"{short / xargs:.0%} of xargs"),
         (f"the same with {queued:,} more queued", long, f"{long / short:.0%} of the line above (target: 100%)"),
     ]:

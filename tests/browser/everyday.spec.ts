@@ -84,9 +84,9 @@ test("the timeline names a pause, counts a wait, and zooms", FIREFOX, async ({ p
   if (!ruler) throw new Error("there is no ruler");
   expect((await first.boundingBox())?.width).toBeGreaterThan(ruler.width / 3);
 
-  await page.mouse.move(ruler.x + ruler.width * 0.9, ruler.y + 5);
+  await page.mouse.move(ruler.x + ruler.width * 0.85, ruler.y + 5);
   await page.mouse.down();
-  await page.mouse.move(ruler.x + ruler.width - 1, ruler.y + 5);
+  await page.mouse.move(ruler.x + ruler.width * 0.94, ruler.y + 5);
   await page.mouse.up();
   await expect(first).toHaveCount(0);
   await page.reload();

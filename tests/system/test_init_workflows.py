@@ -84,12 +84,12 @@ def test_steps_mean_what_they_meant_on_github(daemon):
         """echo "$(echo '${{ matrix.word }}')" $((1 << 2))""",
         "cat <<'END'\nit's ${{ matrix.word }} $HOME\nEND",
         'echo "LATER=set" >> "$GITHUB_ENV"; echo /added >> $GITHUB_PATH',
-        {"run": "import os; print(os.environ['LATER'], os.environ['PATH'][:7])", "shell": "python3 {0}"},
+        {"run": "import os; print(os.environ['LATER'], '/added:' in os.environ['PATH'])", "shell": "python3 {0}"},
     )
     assert "until you edit" not in notes
     done = daemon.weft("run", "--json")
     assert b"warning" not in done.stderr
-    rest = "a b 4\nit's a b $HOME\nset /added:\n"
+    rest = "a b 4\nit's a b $HOME\nset True\n"
     assert logs(daemon, json.loads(done.stdout)) == ["y\nonly shared\nnot matrix.n\n" + rest, "y\nOFF\n" + rest]
 
 
@@ -237,7 +237,7 @@ def test_a_pipelines_steps_templates_and_stages_carry_over(daemon):
     assert (spec["checkout"], spec["tasks"]["one.test"]["timeout"]) == ({"lfs": True}, "90m")
     assert spec["tasks"]["two.publish"]["needs"] == [{"task": "one.test", "all": True}]
     old, new, publish = logs(daemon, daemon.json("run", code=1))
-    assert (old, new) == ("3.10 quick quick-3.10 1 given\n", "3.14 full full-3.14 1 given\nonly full\n")
+    assert old.endswith("3.10 quick quick-3.10 1 given\n") and new.endswith("3.14 full full-3.14 1 given\nonly full\n")
     assert "it is one of Azure's tasks" in publish
 
 

@@ -44,8 +44,20 @@ bool is_quoted_command(const PlainLines& lines, size_t at) {
   return above.starts_with("FAILED: ") || (above.starts_with("File \"") && !states_an_error(lines[at].text));
 }
 
+// After "Script failed", rattler-build only explains how to run the script by hand.
+bool follows_failed_script(const PlainLines& lines, size_t at) {
+  constexpr size_t kLongestPage = 30;
+  size_t head = at;
+  while (head > 0 && at - head < kLongestPage && lines[head].barred) --head;
+  return head < at && lines[head].text.starts_with("Error: ") &&
+         lines[head].text.find("Script failed") != std::string::npos;
+}
+
 bool says_nothing(const PlainLines& lines, size_t at) {
-  return lines[at].text.starts_with("File \"") || is_generic_line(lines[at].text) || is_quoted_command(lines, at);
+  // A table of packages has a row for the one that was just built, in a folder of a random name.
+  const bool is_table_row = lines[at].text.find("\xE2\x94\x86") != std::string::npos;
+  return is_table_row || follows_failed_script(lines, at) || lines[at].text.starts_with("File \"") ||
+         is_generic_line(lines[at].text) || is_quoted_command(lines, at);
 }
 
 // On GitHub, what follows the last step's script and variables.
@@ -237,7 +249,8 @@ Diagnosis with_best_evidence(const std::optional<Verdict>& verdict, const PlainL
   Diagnosis diagnosis = verdict->diagnosis;
   if (rule.kind != Rule::Kind::failure) return diagnosis;
 
-  auto position = position_of(diagnosis, lines);
+  const auto matched = position_of(diagnosis, lines);
+  auto position = matched;
   if (rule.built_in && rule.priority < kVaguePriority && !rule.ends_step && diagnosis.cause != Cause::test_failure) {
     const ReasonFinder end(lines, {0, lines.size()}, passed, rules);
     if (!end.is_within(kVagueReach, position.value_or(0))) return with_reason(unexplained, lines, false, passed, rules);
@@ -248,6 +261,8 @@ Diagnosis with_best_evidence(const std::optional<Verdict>& verdict, const PlainL
   }
   const std::string line = position ? lines[*position].text : diagnosis.evidence;
   if (position) point_at(diagnosis, lines, *position, rule.more);
+  // The tail's offsets are only near after a very long line.
+  if (position == matched) diagnosis.evidence_offset = verdict->diagnosis.evidence_offset;
   if (position && diagnosis.cause == Cause::patch) name_the_patch(diagnosis, lines, *position);
 
   // For a kill, the exit code is the evidence.

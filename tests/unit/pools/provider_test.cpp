@@ -1,6 +1,7 @@
 #include <catch2/catch.hpp>
 
 #include "runners/pools/github/github_api.hpp"
+#include "runners/pools/provider/agentless.hpp"
 #include "runners/pools/provider/ending.hpp"
 #include "runners/pools/slurm/slurm_pool.hpp"
 
@@ -40,6 +41,7 @@ TEST_CASE("an agentless job has a report only if its own step ended") {
   CHECK_FALSE(interpret_ending(ending, launch, kEightHours).report);
 
   ending.step = {Result::failed, 9};
+  ending.failed_step = kAgentlessStep;
   const auto report = interpret_ending(ending, launch, kEightHours).report;
   REQUIRE(report);
   CHECK(report->state == State::failed);

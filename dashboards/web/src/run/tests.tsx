@@ -98,8 +98,18 @@ function Lists({ report: { counts, failed, flaky, slow }, limit }: { report: Rep
   const isCut = limit < MOST && [failed, flaky, slow].some((tests) => tests.length === limit);
   return (
     <>
-      {list("Failed tests", failed, counts.failed, troubles("Jobs", (test) => test.failed_jobs))}
-      {list("Flaky tests", flaky, counts.flaky, troubles("Times", (test) => test.flakes))}
+      {list(
+        "Failed tests",
+        failed,
+        counts.failed,
+        troubles("Jobs", (test) => test.failed_jobs),
+      )}
+      {list(
+        "Flaky tests",
+        flaky,
+        counts.flaky,
+        troubles("Times", (test) => test.flakes),
+      )}
       {list("Slowest tests", slow, counts.tests, SLOW)}
       {isCut && <button onClick={() => setQuery({ limit: Math.min(limit * 5, MOST) })}>Show more</button>}
     </>

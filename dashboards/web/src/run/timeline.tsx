@@ -87,6 +87,7 @@ function attemptSpans(attempt: SessionAttempt, frame: Frame) {
     critical && "on the critical path",
   ];
   const label = `${nameOf(attempt)}: ${facts.filter(Boolean).join(", ")}`;
+  const short = nameOf({ ...attempt, name: frame.short(attempt.name) });
   const { view } = frame.axis;
   const bar = end >= view.from && work <= view.to && (
     <a
@@ -95,12 +96,12 @@ function attemptSpans(attempt: SessionAttempt, frame: Frame) {
       style={place(work, end, frame)}
       href={`#/jobs/${attempt.job}?attempt=${attempt.number}`}
       title={label}
-      aria-label={label}
+      aria-label={short === nameOf(attempt) ? label : `${short}, ${label}`}
     >
       {plain ? undefined : (
         <>
           <Icon name={goesOn ? "right" : state} />
-          {share >= LEAST_NAMED && <span>{nameOf({ ...attempt, name: frame.short(attempt.name) })}</span>}
+          {share >= LEAST_NAMED && <span>{short}</span>}
         </>
       )}
     </a>

@@ -41,6 +41,7 @@ export function ZoomButtons({ axis }: { axis: TimeAxis }) {
 function tickLabels(ticks: number[]): string[] {
   let named = 0;
   return ticks.map((tick, index) => {
+    if (tick > 60 && !Number.isInteger(tick)) return `+${duration(tick % 1)}`;
     if (index > 0 && duration(tick) === duration(named)) return `+${duration(tick - named)}`;
     named = tick;
     return duration(tick);

@@ -23,7 +23,7 @@ rules:
     priority: 47
     unless: &not-final '(?i)rate limit|toomanyrequests|Will retry|Retry\(total=[1-9]|spurious network|Retry #\d|cache (?:miss|service)|Failed to (?:save|restore)'
     match:
-      - 'The requested URL returned error: 401\b|(?i:\bHTTP error:? 401\b)|\bHTTP 401\b|\bERROR 401: |GET returned 401\b'
+      - 'The requested URL returned error: 401\b|\bHTTP Error:? 401\b|\bHTTP error:? 401\b|\bHTTP 401\b|\bERROR 401: |GET returned 401\b'
       - '(?i)\b401 Client Error|status client error \(401|\b401:? +Unauthorized|status code:? 401\b|\bcode E401\b'
       - '^fatal: Authentication failed|could not read (?:Username|Password) for|Permission denied \(publickey'
       - 'Username/Password Authentication Failed|^User for \S+: |authenticated registries require a credential-provider'

@@ -106,12 +106,12 @@ rules:
     priority: 15
     advice: A program is not installed, or not on PATH. Add it to the build requirements or the image, or correct its name.
     match:
-      - ': command not found *$|(?i:command not found: )|: \d+: \S+: not found *$|sh: \S+: not found *$|: applet not found'
+      - ': command not found *$|[Cc]ommand not found: |: \d+: \S+: not found *$|sh: \S+: not found *$|: applet not found'
       - 'is not recognized as (?:an internal|the name of|a name of)|executable file not found in'
       - '^g?make(?:\[\d+\])?: [^\s*]+: No such file or directory|^(?:/usr/bin/)?env: \S+: No such file or directory'
       - '^error: command \S+ failed: No such file|^FileNotFoundError: \[Errno 2\] No such file or directory: .(?:cmake|ninja|make|gcc|g\+\+|nvcc|git|cargo|swig|patchelf|pkg-config).$'
       - 'Error: spawn \S+ ENOENT|^error: no such (?:sub)?command|Failed to spawn: |Cannot connect to the Docker daemon'
-      - ': bad interpreter: |cannot execute binary file|cannot execute: required file not found|(?i:exec format error)|Bad CPU type in executable'
+      - ': bad interpreter: |cannot execute binary file|cannot execute: required file not found|[Ee]xec format error|Bad CPU type in executable'
 
   - name: configure
     cause: configure-error
