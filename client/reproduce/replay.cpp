@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "client/agent/artifact_check.hpp"
 #include "client/agent/platform.hpp"
 #include "client/agent/source_checkout.hpp"
 #include "client/api/artifact_download.hpp"
@@ -43,7 +46,12 @@ class Replay {
   protocol::Report run_steps() {
     agent::Stage steps = scripts("script", work_.steps, folders_.job);
     steps.compiles = agent::JobCompiles::Settings{.desk = {.cores = cpus()}};
-    return run(std::move(steps));
+    const agent::ArtifactChoice artifacts(work_.artifacts, folders_.job, folders_.source);
+    protocol::Report report = run(std::move(steps));
+    if (work_.check.is_null() || report.state != State::passed) return report;
+    if (work_.check.contains("growth")) notice("`growth` is not checked here, for want of the base branch's sizes");
+    std::ranges::for_each(agent::check_artifacts(job_.assignment, artifacts.choose().files, folder_, report), notice);
+    return report;
   }
 
   int open_shell() {

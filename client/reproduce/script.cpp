@@ -79,7 +79,10 @@ std::string whole_script(const PastJob& job, const fs::path& folder) {
     script += fmt::format("# Its code is from {}, and is not trusted.\n", job.untrusted_author);
   if (!assignment.work.secrets.empty())
     script += fmt::format("# It reads the secrets {}.\n", display_text(join(assignment.work.secrets, ", ")));
-  script += fmt::format("set -e\nmkdir -p {}/{{source,job,inputs,costs,shared}}\n", shell_word(folder.string()));
+  if (!assignment.work.check.is_null()) script += "# The task's `check` is left out; `weft check` applies its rules.\n";
+  // mkdir refuses a folder that an earlier call has left its files in.
+  script +=
+      fmt::format("set -e\nmkdir -p {0}\nmkdir {0}/{{source,job,inputs,costs,shared}}\n", shell_word(folder.string()));
   script += source_lines(job, folder / "source");
   for (const PastJob::Need& need : job.needs) {
     const std::string inputs = (folders.inputs / need.name).string();

@@ -10,6 +10,7 @@
 #include "client/results/history_run.hpp"
 #include "client/results/record.hpp"
 #include "client/results/results.hpp"
+#include "client/results/trials.hpp"
 #include "common/text.hpp"
 
 namespace weft::client::results {
@@ -100,6 +101,7 @@ Json import_run(Api& api, const Json& run, const std::string& repository, int64_
   for (const char* name : {"name", "state", "repository", "commit", "branch", "title", "pull_request", "params",
                            "history_params", "created_at", "seconds"})
     body[name] = run.value(name, Json());
+  body["edits"] = edits_of(run);
   if (!repository.empty()) body["repository"] = repository;
   Json jobs = Json::array();
   std::map<std::pair<std::string, std::string>, const Json*> results;

@@ -20,7 +20,7 @@ bool has_verdict(const Json& attempt) { return attempt.at("state") == "passed" |
 reports::Trial trial_of(const Json& run, const Json& job, const Json& attempt) {
   return {.run = member_or<int64_t>(run, "id", 0),
           .commit = member_or<std::string>(run, "commit", ""),
-          .edits = member_or<std::string>(run, "edits", edits_of(run)),
+          .edits = edits_of(run),
           .branch = member_or<std::string>(run, "branch", ""),
           .pull_request = member_or<int64_t>(run, "pull_request", 0),
           .pool = job.at("pool").get<std::string>(),
@@ -64,7 +64,8 @@ std::string packages_digest(const Json& inventory) {
 }
 
 std::string edits_of(const Json& run) {
-  return member_or<std::string>(member_or(run, "revision", Json::object()), "changes", "");
+  const Json revision = member_or(run, "revision", Json::object());
+  return member_or(run, "edits", member_or<std::string>(revision, "changes", ""));
 }
 
 reports::Trials trials_of_job(const Json& run, const Json& job) {

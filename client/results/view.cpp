@@ -108,6 +108,17 @@ Json job_view(const Entry& entry, size_t id, const Origin& origin) {
   return view;
 }
 
+// Those that the jobs had, whatever the gate's own checkout has. What a workflow's earlier steps edit belongs to its
+// commit.
+std::string local_changes(const std::vector<const Entry*>& entries) {
+  for (const Entry* entry : entries) {
+    const Attempt* last = entry->counted();
+    if (last != nullptr && last->record.origin.number == 0 && !last->record.origin.changes.empty())
+      return last->record.origin.changes;
+  }
+  return "";
+}
+
 }  // namespace
 
 Json run_view(const Origin& origin, const std::vector<const Entry*>& entries, bool allow_empty) {
@@ -129,7 +140,7 @@ Json run_view(const Origin& origin, const std::vector<const Entry*>& entries, bo
   if (began > ended) began = ended = wall_clock();
   const bool is_void = entries.empty() && !allow_empty;
   const bool passed = !is_void && std::ranges::all_of(entries, &Entry::satisfies);
-  const Revision revision{origin.commit, origin.branch, origin.changes};
+  const Revision revision{origin.commit, origin.branch, local_changes(entries)};
   Json view{{"id", unless_zero(origin.number)},
             {"origin", "results"},
             {"name", origin.name},

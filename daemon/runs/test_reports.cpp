@@ -19,7 +19,6 @@ std::vector<reports::JobVerdict> verdicts_of_run(Database& database, RunId run) 
   for (const JobRecord& job : jobs_with_verdicts(database, run)) {
     auto trial = find_trial(database, {job.id, job.attempt});
     if (!trial) continue;
-    if (trial->passed) trial->tests = std::string();
     verdicts.push_back({job.name, std::move(*trial)});
   }
   return verdicts;

@@ -1,5 +1,6 @@
 #include "daemon/store/recorded.hpp"
 
+#include "common/revision.hpp"
 #include "daemon/store/attempts.hpp"
 #include "daemon/store/history.hpp"
 
@@ -51,20 +52,28 @@ int64_t record_run(Database& database, const RecordedRun& run) {
   if (id == 0) {
     database.run(
         "INSERT INTO runs (origin, unique_key, name, repository, commit_id, title, author, pull_request, trusted, "
-        "state, created_at, branch, params, history_params) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "state, created_at, branch, params, history_params, revision, warnings) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+        "?, ?, ?, ?, ?, ?)",
         run.origin, run.unique_key, run.name, run.repository, run.commit, run.title, run.author, run.pull_request,
         run.trusted, to_string(run.state), run.created_at, run.branch, dump_json(values_to_json(run.params)),
-        dump_json(values_to_json(run.history_params)));
+        dump_json(values_to_json(run.history_params)),
+        run.edits.empty() ? std::nullopt
+                          : std::optional(dump_json(revision_to_json({run.commit, run.branch, run.edits}))),
+        dump_json(run.warnings));
     id = database.last_id();
   } else if (run.revision.empty() ||
              database.integer("SELECT digest = ? FROM runs WHERE id = ?", run.revision, id) != 0) {
     return id;
   }
   for (const RecordedJob& job : run.jobs) record_job(database, id, run, job);
+  // An older copy of a folder adds no attempt, and must not bring back the verdict of its day.
+  const bool has_failure =
+      run.origin == "results" &&
+      database.integer("SELECT 1 FROM jobs WHERE run = ? AND state = 'failed' AND NOT allowed", id) != 0;
   database.run(
       "UPDATE runs SET state = ?2, ended_at = ?3, digest = ?4, counts = (SELECT json_group_object(state, jobs) FROM "
       "(SELECT state, count(*) AS jobs FROM jobs WHERE run = ?1 GROUP BY state)) WHERE id = ?1",
-      id, to_string(run.state), run.ended_at, run.revision);
+      id, to_string(has_failure ? State::failed : run.state), run.ended_at, run.revision);
   return id;
 }
 

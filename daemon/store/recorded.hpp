@@ -44,6 +44,8 @@ struct RecordedRun {
   std::string branch;
   Values params;
   Values history_params;
+  std::string edits;  ///< a digest of the local changes that it ran with
+  std::vector<std::string> warnings;
 };
 
 /// Returns the run's id. Where `unique_key` is already there, that run's: only another `revision` adds to it.

@@ -62,7 +62,8 @@ std::string headline(const Json& run, const Jobs& jobs) {
 std::string source_line(const Json& run) {
   std::vector<std::string> parts;
   if (const std::string commit = text_of(run, "commit"); !commit.empty())
-    parts.push_back("commit " + markdown::code(commit.substr(0, 12)));
+    parts.push_back("commit " + markdown::code(commit.substr(0, 12)) +
+                    (text_of(member(run, "revision"), "changes").empty() ? "" : " with local changes"));
   if (const std::string branch = text_of(run, "branch"); !branch.empty())
     parts.push_back("branch " + markdown::code(branch));
   const Json& params = member(run, "params");

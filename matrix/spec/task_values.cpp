@@ -128,7 +128,13 @@ Json read_reuse(const Task& task, const FieldReader& reader) {
                                  "a leading '/', a variable or '..', such as src/**/*.cu",
                                  quote(glob)));
   };
-  return {{"paths", reader.texts(task.reuse_paths, check_path)}, {"key", reader.text(task.reuse_key)}};
+  const std::vector<std::string> paths = reader.texts(task.reuse_paths, check_path);
+  const std::string key = reader.text(task.reuse_key);
+  if (key.empty() && std::ranges::all_of(paths, [](const std::string& glob) { return glob.starts_with('!'); }))
+    throw InputError(task.place, fmt::format("the `reuse` of the task {} names no file and no `key`, so no edit would "
+                                             "run it again; list what it reads in `paths`",
+                                             quote(task.name)));
+  return {{"paths", paths}, {"key", key}};
 }
 
 CacheUse read_cache_use(const std::string& text, const Place& place) {

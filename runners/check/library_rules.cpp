@@ -131,9 +131,15 @@ class Bundle {
 
   void judge_forbidden(const Member& member) {
     const Linkage& slice = member.slice;
+    // libfoo and libfoo.so both forbid libfoo.so.1.
+    const auto lists_a_stem = [&](std::string name) {
+      for (; !name.empty(); name.resize(name.find('.') == std::string::npos ? 0 : name.rfind('.'))) {
+        if (lists_library(*rules_.forbid, name, slice.format)) return true;
+      }
+      return false;
+    };
     const auto is_forbidden = [&](const std::string& name) {
-      return !name.empty() && (lists_library(*rules_.forbid, name, slice.format) ||
-                               lists_library(*rules_.forbid, without_hash(name), slice.format));
+      return lists_a_stem(name) || lists_a_stem(without_hash(name));
     };
     for (const std::string& need : slice.needs) {
       if (!is_forbidden(need)) continue;

@@ -72,11 +72,24 @@ void judge_names(const Packages& packages, const Globs& names, Findings& finding
   }
 }
 
+// A log alone meets every rule about binaries.
+void require_a_subject(const Packages& packages, const CheckRules& rules, Findings& findings) {
+  const auto is_subject = [](const Package& package) {
+    return package.kind != Package::Kind::loose || !package.binaries.empty() || !package.error.empty();
+  };
+  if (packages.empty() || !(rules.libraries || rules.forbid || rules.glibc) ||
+      std::ranges::any_of(packages, is_subject))
+    return;
+  findings.breaches.push_back({"check", packages[0].path, "", "is no package or binary, and nor is any other file",
+                               "Name what the build makes, and see that it was made."});
+}
+
 }  // namespace
 
 Findings judge(const Packages& packages, const CheckRules& rules, const Json& base) {
   Findings findings;
   fail_unreadable(packages, rules, findings);
+  require_a_subject(packages, rules, findings);
   judge_libraries(packages, rules, findings);
   if (rules.cuda) judge_device_code(packages, *rules.cuda, findings);
   if (rules.size) judge_sizes(packages, *rules.size, findings);

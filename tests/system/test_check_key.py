@@ -119,3 +119,14 @@ def test_an_unlisted_name_starts_no_run(daemon):
     spec = {"tasks": {"build": {"run": "true", "artifacts": "*.conda", "check": {"names": "known"}}}}
     assert b"'unregistered'" in daemon.weft("run", daemon.spec(spec), code=2).stderr
     assert daemon.get("/runs")["runs"] == []
+
+
+def test_a_log_alone_meets_no_rule_about_binaries(daemon):
+    task = {"run": 'echo > "$WEFT_JOB_DIR/b.log"', "artifacts": ["*.whl", "*.log"], "check": {"glibc": "2.17"}}
+    assert "no package or binary" in daemon.run({"tasks": {"build": task}}, code=1)["jobs"][0]["evidence"]
+
+
+@pytest.mark.parametrize("name", ["libm", "libm.so"])
+def test_a_name_forbids_its_versions_also_when_the_job_is_reproduced(daemon, shop, tmp_path, name):
+    daemon.run(keeps(shop.wheel({"pkg/core.so": shop.elf("core.so", "-lm")}), forbid=name), code=1)
+    assert b"which is forbidden" in daemon.weft("reproduce", "last/build", "-o", tmp_path / "again", code=1).stderr

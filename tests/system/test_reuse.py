@@ -236,6 +236,7 @@ def test_the_image_is_part_of_the_key(start_daemon, podman):
     ("reuse", "words"),
     [
         (True, "must say what the job reads"),
+        ({"paths": []}, "names no file and no `key`"),
         ({"path": "src"}, "did you mean 'paths'"),
         ({"paths": "../src"}, "inside the source"),
     ],

@@ -5,12 +5,13 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import tempfile
 import zipfile
 
 import pytest
 from conda_tools import tool
-from programs import wait_until
-from projects import Project, spec_for, standings
+from programs import wait_until, weft
+from projects import TESTS, Project, spec_for, standings
 
 from daemon import jobs_of
 
@@ -213,6 +214,58 @@ def test_history_is_bounded_and_keeps_the_last_pass_of_the_base_branch(daemon, p
     assert (job["standing"], job["changes"][0]["before"]) == ("new", "1.26")
     assert daemon.json("tests")["failed"][0]["jobs"][0]["history"] == "f" * 20
     assert sqlite3.connect(daemon.data / "weft.db").execute("SELECT count(*) FROM attempt_lists").fetchone() == (21,)
+
+
+def test_a_test_that_was_removed_has_not_newly_passed(daemon, project):
+    project.commit("add\nnet")
+    daemon.run(ONE, code=1)
+    project.commit()
+    daemon.run(spec_for("3.13", script=TESTS.replace("add sort net", "add sort")))
+    assert daemon.json("compare", 1, 2)["newly_passing"][0]["tests"] == ["add"]
+
+
+def test_a_history_folder_gives_standing_changes_and_tests(tmp_path):
+    project = Project(tmp_path / "source")
+    project.commit()
+    project.set("weft.yml", json.dumps(ONE))
+    project.set(".gitignore", "packages\nweather")
+    history = ["--history", tmp_path / "history"]
+
+    def run(code, *, adds=True):
+        results = ["--results", tempfile.mkdtemp(dir=tmp_path)]
+        weft("run", "--here", *results, *history, cwd=project.folder, code=code)
+        weft("gate", *results, *(history if adds else []), cwd=project.folder, code=code)
+        return weft("report", *results, *history, cwd=project.folder).stdout.decode()
+
+    project.commit()
+    project.set("packages", "Successfully installed numpy-1.26")
+    run(0)
+    project.commit("add")
+    project.set("packages", "Successfully installed numpy-2.0")
+    page = run(1)
+    assert "new: it last passed on trunk in run 1" in page and "numpy 1.26 -> 2.0" in page
+    # A pass with local changes says nothing of the branch.
+    project.set("broken", "")
+    assert "with local changes" in run(0)
+    project.commit("add", branch="topic")
+    assert "broken: it already failed in the same way on trunk, in run 2" in run(1, adds=False)
+
+    def asked(*arguments):
+        return json.loads(weft(*arguments, *history, "--json").stdout)
+
+    assert [(test["name"], test["jobs"][0]["history"]) for test in asked("tests", "2")["failed"]] == [("add", "pf")]
+    assert asked("compare", "1", "2")["newly_failing"][0]["tests"] == ["add"]
+
+
+def test_an_older_copy_of_a_folder_does_not_turn_its_imported_run_green(daemon, tmp_path):
+    spec = daemon.spec({"tasks": {"t": {"run": "test ! -e outage"}}})
+    daemon.weft("run", spec, "--here", "--results", tmp_path / "new")
+    shutil.copytree(tmp_path / "new", tmp_path / "old")
+    (daemon.source / "outage").touch()
+    daemon.weft("run", spec, "--here", "--results", tmp_path / "new", code=1)
+    for folder in "new", "old":
+        daemon.weft("import", "results", tmp_path / folder)
+    assert [run["state"] for run in daemon.get("/runs")["runs"]] == ["failed"]
 
 
 def test_runs_are_listed_since_a_time(daemon):

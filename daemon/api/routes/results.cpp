@@ -55,7 +55,7 @@ RecordedJob read_result_job(const Json& object) {
 
 Response post_results(Services& services, const Call& call) {
   const Json body = call.json({"name", "state", "repository", "commit", "branch", "title", "pull_request", "params",
-                               "history_params", "created_at", "seconds", "jobs"});
+                               "history_params", "created_at", "seconds", "edits", "jobs"});
   RecordedRun run{.origin = "results",
                   .name = result_text(body, "name"),
                   .repository = result_text(body, "repository"),
@@ -68,7 +68,9 @@ Response post_results(Services& services, const Call& call) {
                   .revision = sha256_hex(call.request.body),
                   .branch = result_text(body, "branch"),
                   .params = values_from_json(member_or(body, "params", Json::object())),
-                  .history_params = values_from_json(member_or(body, "history_params", Json::object()))};
+                  .history_params = values_from_json(member_or(body, "history_params", Json::object())),
+                  .edits = result_text(body, "edits"),
+                  .warnings = {"it was imported with no plan, so a job that left no result is not missed"}};
   run.trusted = run.pull_request == 0;
   run.ended_at = run.created_at + result_length(member_or(body, "seconds", 0.0));
   run.unique_key = "results/" + sha256_hex(dump_json(Json::array({run.name, run.repository, run.commit,

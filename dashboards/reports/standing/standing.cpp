@@ -7,6 +7,7 @@
 #include <map>
 #include <span>
 
+#include "common/failed_tests.hpp"
 #include "common/text.hpp"
 #include "dashboards/reports/standing/changes.hpp"
 #include "dashboards/reports/standing/symptoms.hpp"
@@ -136,6 +137,11 @@ class Judge {
   std::pair<std::string, std::string> as_new(Position pass, Position base, bool is_vague) const {
     if (base && !past_[*base].passed && (!pass || *pass < *base)) {
       const Trial& other = past_[*base];
+      for (const std::string& test : now_.failed_tests) {
+        if (std::ranges::count(other.failed_tests, test) > 0 || stands_for_more_tests(test)) continue;
+        return {"new",
+                fmt::format("it also failed{} in run {}, but not in the test {}", place_of(other), other.run, test)};
+      }
       return {"new", fmt::format("it also failed{} in run {}, {}", place_of(other), other.run,
                                  is_vague ? "and the evidence does not show whether in the same way"
                                           : "but not in the same way")};

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "dashboards/reports/standing/changes.hpp"
+#include "dashboards/reports/standing/packed_tests.hpp"
 #include "dashboards/reports/standing/symptoms.hpp"
 #include "dashboards/reports/standing/test_history.hpp"
 
@@ -19,6 +21,19 @@ Json failure_view(const std::string& name, const Trial& failed, const Trial& oth
   return {{"name", name}, {"cause", to_string(failed.cause)}, {"evidence", failed.evidence}, {"tests", tests}};
 }
 
+// A test that was removed or skipped has not been mended.
+Json recovery_view(const std::string& name, const Trial& failed, const Trial& passed) {
+  Json view = failure_view(name, failed, passed);
+  if (passed.tests.empty()) return view;
+  std::set<std::string_view> passing;
+  for (const PackedTest& test : unpack_tests(passed.tests)) {
+    if (test.mark == 'p') passing.insert(test.name);
+  }
+  std::erase_if(view["tests"].get_ref<Json::array_t&>(),
+                [&](const Json& test) { return !passing.contains(test.get<std::string>()); });
+  return view;
+}
+
 }  // namespace
 
 Json compare_verdicts(const std::vector<JobVerdict>& before, const std::vector<JobVerdict>& after) {
@@ -30,7 +45,7 @@ Json compare_verdicts(const std::vector<JobVerdict>& before, const std::vector<J
   Json& changes = lists["changes"];
   for (const auto& [name, now] : after) {
     const Trial& then = earlier.contains(name) ? *earlier[name] : absent;
-    if (now.passed && !then.passed) lists["newly_passing"].push_back(failure_view(name, then, now));
+    if (now.passed && !then.passed) lists["newly_passing"].push_back(recovery_view(name, then, now));
     if (now.passed) continue;
     if (!then.passed && std::ranges::includes(symptoms_of(then), symptoms_of(now))) {
       lists["still_failing"].push_back(failure_view(name, now, absent));
