@@ -175,13 +175,23 @@ class RecipeWriter {
     return text;
   }
 
-  std::string conda_build_command() const {
+  // rattler-build reads these from the config. conda-build would use the runner's own.
+  std::string channel_options() {
+    Column options = setting("channel_sources");
+    for (std::string& channels : options) {
+      if (!channels.empty()) channels = "--override-channels -c " + dialects::replace_all(channels, ",", " -c ");
+    }
+    const std::string text = word("channels", options);
+    return text.empty() ? "" : " \\\n  " + text;
+  }
+
+  std::string conda_build_command() {
     std::string text = fmt::format(
         R"(conda build {} --croot "$WEFT_JOB_DIR/build" --output-folder "$WEFT_JOB_DIR/output")", recipe_.path);
     if (is_feedstock()) text += " \\\n  -m \".ci_support/$MATRIX_CONFIG.yaml\"";
     if (heading("target_platform") != heading("build_platform"))
       text += R"sh( $([ "$MATRIX_TARGET_PLATFORM" = "$MATRIX_BUILD_PLATFORM" ] || echo --no-test))sh";
-    return text;
+    return text + channel_options();
   }
 
   std::string script() {

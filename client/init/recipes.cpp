@@ -114,6 +114,8 @@ std::optional<Starter> from_feedstock(const fs::path& root) {
   Starter starter{".ci_support and " + recipe.path};
   add_recipe_tasks(root, recipe, configs, starter);
   add_feedstock_notes(configs, starter);
+  if (first_existing(root, {".gitignore"}) && dialects::has(split(read_file(root / ".gitignore"), '\n'), "*"))
+    starter.notes.emplace_back("the feedstock's .gitignore hides new files, so commit with `git add -f weft.yml`");
   return starter;
 }
 

@@ -180,6 +180,21 @@ def test_a_feedstocks_jobs_have_short_names_and_their_configs_image_and_runner(t
     weft("plan", tmp_path, "--where", "python=3.1", code=2)
 
 
+def test_conda_build_gets_each_configs_channels(daemon):
+    for name, channels in {"a": "main", "b": "main/label/rc,main"}.items():
+        config = {"channel_sources": [channels], "flavour": [name], "target_platform": ["linux-64"]}
+        write(daemon.source, {f".ci_support/linux_64_{name}.yaml": yaml.safe_dump(config)})
+    write(daemon.source, {"recipe/meta.yaml": "", ".gitignore": "*\n!/recipe/**\n"})
+    assert b"git add -f weft.yml" in daemon.weft("init").stderr
+    spec = daemon.source / "weft.yml"
+    spec.write_text(spec.read_text().replace("conda build", "echo"))
+    run = daemon.json("run")
+    assert [daemon.log(run, job["name"]).split(b"--override-channels ")[1] for job in run["jobs"]] == [
+        b"-c main\n",
+        b"-c main/label/rc -c main\n",
+    ]
+
+
 ONNXRUNTIME = """
     recipe: {name: onnxruntime, version: "1"}
     outputs:
