@@ -154,6 +154,12 @@ bool add_carried_task(CarriedTask task, const fs::path& root, Starter& starter) 
     add_failing_task(task.name, error.what(), starter);
     return true;
   }
+  if (!task.runners.empty()) {
+    const std::string remark = fmt::format("asked for the runner {}, and only a `pool` can see to that",
+                                           plain_line(join(task.runners, " or ")));
+    text.insert(0, fmt::format("    # Check: the job {}\n", remark));
+    notes.push_back(task.name + " " + remark);
+  }
   starter.tasks += fmt::format("  {}:\n{}{}", yaml_scalar(task.name), needs_yaml(task.needs), text);
   starter.checkout = {starter.checkout.submodules || task.checkout.submodules,
                       starter.checkout.history || task.checkout.history, starter.checkout.lfs || task.checkout.lfs};

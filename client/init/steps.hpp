@@ -55,6 +55,7 @@ struct CarriedTask {
   RowTable table;
   std::string from;             ///< as YAML: where the rows can be read, unless the table is pinned
   std::vector<System> systems;  ///< for each row
+  Column runners;               ///< the labels that a pool must honour, since `systems` does not tell them apart
   std::vector<CarriedNeed> needs;
   Environment env;
   std::vector<CarriedStep> steps;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "client/init/workflow_actions.hpp"
 #include "client/init/workflow_values.hpp"
@@ -33,6 +34,26 @@ std::string options_of(const Json& container) {
   return std::string(trim(options));
 }
 
+std::string label_text(const Json& labels) {
+  if (!labels.is_structured()) return expressions::to_text(labels);
+  std::vector<std::string> parts;
+  for (const Json& part : labels) parts.push_back(label_text(part));
+  return join(parts, "+");
+}
+
+// A project's own label may stand for a GPU or another processor, and so may two of GitHub's for one system.
+Column particular_runners(const std::vector<Json>& labels, const std::vector<System>& systems) {
+  static const RE2 hosted(R"((?i)(ubuntu|windows|macos)-(latest|slim|[\d.]+)(-arm)?)");
+  std::map<System, std::set<std::string>> by_system;
+  for (size_t row = 0; row < labels.size(); ++row) by_system[systems[row]].insert(label_text(labels[row]));
+  Column runners;
+  for (const auto& [system, names] : by_system) {
+    if (names.size() > 1 || !RE2::FullMatch(*names.begin(), hosted))
+      runners.insert(runners.end(), names.begin(), names.end());
+  }
+  return runners;
+}
+
 class JobCarrier {
  public:
   JobCarrier(const WorkflowJob& job, std::vector<Json> contexts, CarriedTask& task)
@@ -45,7 +66,9 @@ class JobCarrier {
                         "services", "timeout-minutes", "continue-on-error", "outputs", "permissions", "concurrency",
                         "uses", "with", "secrets"});
     });
-    if (job_.find("runs-on") != nullptr) task_.carry_setting("runs-on", [&] { scope_.values(*job_.find("runs-on")); });
+    if (const Yaml* labels = job_.find("runs-on"))
+      task_.carry_setting("runs-on",
+                          [&] { task_.runners = particular_runners(scope_.values(*labels), task_.systems); });
     task_.carry_setting("the container", [&] { carry_container(); });
     if (const Yaml* services = job_.find("services")) carry_services(*services);
     task_.carry_setting("timeout-minutes",
@@ -82,6 +105,7 @@ class JobCarrier {
     task_.container_options = task_.table.field_for("options", options);
     for (const auto& [name, values] : env) task_.set_variable(name, text_for(values, "value", task_.table));
     always_in_container_ = std::ranges::count(images, "") == 0;
+    sometimes_in_container_ = !always_in_container_ && !is_constant(images);
   }
 
   void carry_services(const Yaml& services) {
@@ -167,6 +191,10 @@ class JobCarrier {
     script.quoted = true;
     carried.script = scope.text(script);
     carried.shell = shell_of(step, scope);
+    if (sometimes_in_container_ && owner_of(step, "shell") == nullptr) {
+      if (!carried.remark.empty()) carried.remark += ", and ";
+      carried.remark += "in a container GitHub runs it with sh, which takes less than bash";
+    }
     if (const Yaml* owner = owner_of(step, "working-directory"))
       carried.folder = scope.text(*owner->find("working-directory"));
     carried.may_fail = may_fail(step, scope);
@@ -218,6 +246,7 @@ class JobCarrier {
   WorkflowScope scope_;
   CarriedTask& task_;
   bool always_in_container_ = false;
+  bool sometimes_in_container_ = false;
 };
 
 }  // namespace

@@ -35,13 +35,27 @@ bool is_for_copied_pull_requests(const Yaml& on) {
          });
 }
 
+// One that waits for a label, or for the merge, is no check of each commit.
+bool starts_on_new_commits(const Yaml& on) {
+  const Yaml* trigger = on.find("pull_request");
+  const Yaml* types = trigger == nullptr ? nullptr : trigger->find("types");
+  if (types == nullptr) return dialects::has(events_of(on), "pull_request");
+  return std::ranges::any_of(events_of(*types), [](const std::string& type) {
+    return dialects::has({"opened", "reopened", "synchronize", "ready_for_review"}, type);
+  });
+}
+
 StartedWorkflow how_started(const std::string& path, const Yaml& workflow) {
   const Yaml on = workflow.find("on") == nullptr ? Yaml() : *workflow.find("on");
   const std::vector<std::string> events = events_of(on);
   const auto change = [](const char* event, const char* ref) {
     return Json{{"event_name", event}, {"kind_of_ref", ref}, {"ref_type", "branch"}, {"event", {{"inputs", nullptr}}}};
   };
-  if (dialects::has(events, "pull_request")) return {path, change("pull_request", "refs/pull/0/merge"), true};
+  if (starts_on_new_commits(on)) {
+    Json github = change("pull_request", "refs/pull/0/merge");
+    github["event"]["pull_request"]["draft"] = false;
+    return {path, github, true};
+  }
   if (is_for_copied_pull_requests(on)) return {path, change("push", "refs/heads/pull-request/0"), true};
   return {path, {{"event_name", events.empty() || dialects::has(events, "push") ? "push" : events[0]}}};
 }
@@ -83,6 +97,10 @@ class WorkflowCarrier {
     const std::vector<StartedWorkflow> chosen = choose(only_matrices);
     if (chosen.empty() && only_matrices) return {};
     for (const auto& workflow : chosen) {
+      if (!workflow.checks_pull_requests) {
+        starter_.notes.push_back(fmt::format("{} is taken as on the event {}; see that it publishes nothing",
+                                             workflow.path, quote(workflow.github["event_name"].get<std::string>())));
+      }
       try {
         reader_.add(workflow.path, workflow.github);
       } catch (const InputError& error) {
@@ -139,7 +157,7 @@ class WorkflowCarrier {
         continue;
       const bool is_check = how_started(path, reader_.read(path)).checks_pull_requests;
       starter_.notes.push_back(fmt::format("{} is left out, since {}", path,
-                                           is_check ? "it has no matrix" : "pull requests do not start it"));
+                                           is_check ? "it has no matrix" : "it does not check each pull request"));
     }
     return chosen;
   }

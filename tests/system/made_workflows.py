@@ -81,6 +81,9 @@ class Maker:
             "continue-on-error": (0.2, self.random.choice([True, "${{ matrix.flag || false }}"])),
             "timeout-minutes": (0.05, 5),
         }
+        if axes and script == "false | true":
+            # act shares a step among its rows, and all but the first then get pipefail from the default shell.
+            step["shell"] = "bash -e {0}"
         return step | {key: value for key, (share, value) in extras.items() if self.chance(share)}
 
     def matrix(self):

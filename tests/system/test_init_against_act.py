@@ -35,7 +35,8 @@ def test_weft_never_passes_where_act_fails_and_agrees_where_it_carried_all_over(
         commit_files(root, files | {"sub/kept": ""})
         command = act_command("pull_request", root / ".github/workflows/ci.yml", ["ubuntu-latest"])
         env = clean_environment(ACT_DISABLE_VERSION_CHECK=1, **home)
-        act_passes = subprocess.run(command, cwd=root, env=env, capture_output=True, timeout=120).returncode == 0
+        act = subprocess.run(command, cwd=root, env=env, capture_output=True, text=True, timeout=120)
+        act_passes = act.returncode == 0
         act_lines = take_lines(trace)
 
         is_whole = b"until you edit" not in daemon.weft("init", root).stderr
@@ -43,7 +44,7 @@ def test_weft_never_passes_where_act_fails_and_agrees_where_it_carried_all_over(
         lines = take_lines(trace)
         seen[act_passes, is_whole] += 1
         if code not in (0, 1) or (code == 0 and not act_passes):
-            wrong.append(f"seed {seed}: weft exits {code}")
+            wrong.append(f"seed {seed}: weft exits {code}, and act says\n{act.stdout}{act.stderr}")
         elif is_whole and act_passes and (code, lines) != (0, act_lines):
             wrong.append(f"seed {seed}: weft exits {code} with {lines}, and act passes with {act_lines}")
     print(f"by whether act passes, and all was carried over: {dict(seen)}")

@@ -191,6 +191,61 @@ def test_a_workflow_of_actions_gets_the_lines_that_wrap_its_build(daemon):
     assert "consider keeping it" not in init_with_steps(daemon, {"n": [1]}, "true")
 
 
+@pytest.mark.parametrize(
+    ("keys", "settings"),
+    [
+        ({}, {}),
+        ({"runs-on": "windows-2025"}, {"shell": "pwsh"}),
+        ({"runs-on": "${{ matrix.os }}"}, {"shell": "${{ runner.os == 'Windows' && 'pwsh' || 'bash' }}"}),
+        (
+            {"defaults": {"run": {"shell": "bash -l {0}", "working-directory": "cpp"}}},
+            {"shell": "bash -l {0}", "working-directory": "cpp"},
+        ),
+    ],
+)
+def test_the_wrapped_step_is_the_build_with_its_shell_and_folder(daemon, keys, settings):
+    steps = [{"uses": "a/setup@v1"}, "# before the build\nmkdir build", "CC=gcc make all"]
+    notes = init_with_steps(daemon, {"os": ["ubuntu-latest", "windows-2025"]}, *steps, **keys)
+    lines = notes.split("add the gate:")[1].split("  gate:")[0]
+    assert yaml.safe_load(lines)[0]["with"] == settings | {"exec": "CC=gcc make all\n"}
+
+
+@pytest.mark.parametrize(
+    ("labels", "named"),
+    [
+        (["ubuntu-24.04", "ubuntu-24.04-arm", "macos-15"], None),
+        (["ubuntu-24.04", "ubuntu-22.04"], "ubuntu-22.04 or ubuntu-24.04"),
+        (["macos-15-intel"], "macos-15-intel"),
+        (["ubuntu-latest", "big-gpu"], "big-gpu"),
+        ([["self-hosted", "power9"]], "self-hosted+power9"),
+    ],
+)
+def test_a_runner_that_the_system_check_cannot_tell_from_others_is_named(daemon, labels, named):
+    notes = init_with_steps(daemon, {"os": labels}, "true", **{"runs-on": "${{ matrix.os }}"})
+    for text in (notes, (daemon.source / "weft.yml").read_text()):
+        assert f"asked for the runner {named}," in text if named else "asked for" not in text
+
+
+def test_a_default_shell_that_differs_by_container_is_named(daemon):
+    for images, differs in ([["", "small"], True], [["", None], False], [["small", "big"], False]):
+        init_with_steps(daemon, {"n": [{"image": one} for one in images]}, "true", container="${{ matrix.n.image }}")
+        assert ("GitHub runs it with sh" in (daemon.source / "weft.yml").read_text()) == differs
+
+
+def test_only_workflows_that_check_each_pull_request_are_taken_without_a_warning(tmp_path):
+    def add(name, on, **keys):
+        workflow = {"on": on, "jobs": {name: job_of({"n": [1]}, "true", **keys)}}
+        write(tmp_path, {f".github/workflows/{name}.yml": yaml.safe_dump(workflow)})
+        return weft("init", tmp_path, "--force").stderr.decode()
+
+    assert "ship.yml is taken as on the event 'release'; see that it publishes" in add("ship", "release")
+    add("merged", {"pull_request": {"types": "closed"}})
+    ready = {"if": "github.event.pull_request.draft == false"}
+    notes = add("check", {"pull_request": {"types": ["labeled", "synchronize"]}}, **ready)
+    assert list(spec_of(tmp_path)["tasks"]) == ["check"]
+    assert "merged.yml is left out" in notes and "publishes" not in notes and "until you edit" not in notes
+
+
 def test_no_build_is_made_up_where_a_workflow_has_no_matrix_or_cannot_be_read(daemon):
     write(daemon.source, {"Makefile": "all:"})
     init_with_jobs(daemon, check=job_of({}, "exit 4"))
