@@ -28,6 +28,25 @@ constexpr Duration kAnswerPatience = 30s;
 // It sends samples all the time, except while it ends a job or waits for the compile store.
 constexpr Duration kLongestSilence = 5min;
 
+std::unique_ptr<cache::Store> open_store(agent::Stage& stage) try {
+  return stage.compiles && stage.compiles->open_store ? stage.compiles->open_store() : nullptr;
+} catch (const std::exception& error) {
+  stage.settings.on_warning("it built without the compile store: " + display_text(error.what()));
+  stage.compiles->open_store = nullptr;
+  return nullptr;
+}
+
+void pass_on(const Message& message, const agent::Stage& stage) {
+  const Json& head = message.head;
+  const supervisor::Settings& settings = stage.settings;
+  if (head.contains("output")) settings.sink(supervisor::Stream::out, message.bytes);
+  if (head.contains("command") && stage.on_command) stage.on_command(head["command"]);
+  if (head.contains("sample") && settings.on_sample) settings.on_sample(protocol::decode_sample(head["sample"]));
+  if (head.contains("warning")) settings.on_warning(head["warning"]);
+}
+
+}  // namespace
+
 /// One `docker run`. It is no part of any job's tree, so that it can still remove its container when the agent dies.
 class EngineRun {
  public:
@@ -73,25 +92,6 @@ class EngineRun {
   pid_t pid_ = 0;
   std::optional<int> code_;
 };
-
-std::unique_ptr<cache::Store> open_store(agent::Stage& stage) try {
-  return stage.compiles && stage.compiles->open_store ? stage.compiles->open_store() : nullptr;
-} catch (const std::exception& error) {
-  stage.settings.on_warning("it built without the compile store: " + display_text(error.what()));
-  stage.compiles->open_store = nullptr;
-  return nullptr;
-}
-
-void pass_on(const Message& message, const agent::Stage& stage) {
-  const Json& head = message.head;
-  const supervisor::Settings& settings = stage.settings;
-  if (head.contains("output")) settings.sink(supervisor::Stream::out, message.bytes);
-  if (head.contains("command") && stage.on_command) stage.on_command(head["command"]);
-  if (head.contains("sample") && settings.on_sample) settings.on_sample(protocol::decode_sample(head["sample"]));
-  if (head.contains("warning")) settings.on_warning(head["warning"]);
-}
-
-}  // namespace
 
 class JobContainer::State {
  public:
