@@ -1,9 +1,10 @@
 #include "runners/supervisor/diagnosis/literals.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cstring>
+#include <numeric>
+#include <tuple>
 
 #include "common/text.hpp"
 
@@ -25,22 +26,23 @@ uint64_t window_near_end(std::string_view text, size_t at) {
   return window_at(padded);
 }
 
-// Where the `length` bytes of `text` start that are least likely in a build's log.
-size_t rarest_part(std::string_view text, size_t length) {
-  static constexpr auto rarity = [] {
-    std::array<int8_t, 256> table{};
-    table.fill(1);
-    for (const char letter : std::string_view("etaoinsrlcdu /")) table[static_cast<uint8_t>(letter)] = 0;
-    return table;
-  }();
+// A log has most of a message's words, but seldom two of them side by side.
+int rarity(std::string_view window) {
+  const auto is_rare = [](char letter) { return std::string_view("etaoinsrlcdu /").find(letter) == std::string::npos; };
+  const bool joins_words = window.substr(1, window.size() - 2).find_first_of(" :") != std::string_view::npos;
+  return (joins_words ? 3 : 0) + static_cast<int>(std::ranges::count_if(window, is_rare));
+}
+
+// Where the `count` consecutive windows of `text` start that are least likely in a build's log.
+size_t rarest_part(std::string_view text, size_t count) {
+  std::vector<int> scores;
+  for (size_t at = 0; at + Literals::kShortest <= std::min<size_t>(text.size(), 64); ++at)
+    scores.push_back(rarity(text.substr(at, Literals::kShortest)));
   size_t best = 0;
   int best_score = -1;
-  int score = 0;
-  for (size_t end = 1; end <= std::min<size_t>(text.size(), 64); ++end) {
-    score += rarity[static_cast<uint8_t>(text[end - 1])];
-    if (end < length) continue;
-    if (score > best_score) std::tie(best, best_score) = std::pair(end - length, score);
-    score -= rarity[static_cast<uint8_t>(text[end - length])];
+  for (size_t at = 0; at + count <= scores.size(); ++at) {
+    const int score = std::reduce(&scores[at], &scores[at] + count);
+    if (score > best_score) std::tie(best, best_score) = std::pair(at, score);
   }
   return best;
 }
@@ -58,7 +60,7 @@ Literals::Literals(std::vector<std::string> strings, bool ignore_case)
   slots_.resize(size_t{1} << bits);
   used_.resize(slots_.size());
   for (uint32_t index = 0; index < strings_.size(); ++index) {
-    const size_t first = rarest_part(strings_[index], kShortest + stride_ - 1);
+    const size_t first = rarest_part(strings_[index], stride_);
     for (auto offset = static_cast<uint32_t>(first); offset < first + stride_; ++offset) {
       const uint64_t bytes = window_near_end(strings_[index], offset);
       windows_.push_back({bytes, index, offset, slots_[slot(bytes)]});
