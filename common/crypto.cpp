@@ -3,10 +3,10 @@
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
-#include <openssl/rand.h>
 
 #include <algorithm>
 #include <array>
+#include <boost/uuid/detail/random_provider.hpp>
 #include <stdexcept>
 #include <vector>
 
@@ -55,9 +55,10 @@ std::string hmac_sha256_hex(std::string_view key, std::string_view bytes) {
   return to_hex(digest.data(), digest.size());
 }
 
+// Not OpenSSL's generator, whose set-up was an eighth of a short session.
 std::string random_hex(size_t bytes) {
   std::vector<unsigned char> random(bytes);
-  if (RAND_bytes(random.data(), static_cast<int>(bytes)) != 1) throw std::runtime_error("no source of random bytes");
+  boost::uuids::detail::random_provider().get_random_bytes(random.data(), bytes);
   return to_hex(random.data(), bytes);
 }
 
