@@ -43,11 +43,7 @@ void Compile::recall() {
   expected_seconds_ = before_ ? before_->seconds : 0;
 }
 
-launcher::Terms Compile::begin() {
-  const std::lock_guard lock(mutex_);
-  recall();
-  room_.floor.take_core(id_, expected_memory_, expected_seconds_);
-  began_ = std::chrono::system_clock::now();
+void Compile::check_note() {
   if (before_holds_) {
     now_.files = before_->files;
     before_holds_ = room_.files.describe(now_, request_, began_) && now_.file_digests == before_->file_digests &&
@@ -58,7 +54,18 @@ launcher::Terms Compile::begin() {
   } else {
     now_.files.clear();
   }
-  return {.compiler_digest = now_.compiler_digest, .nvcc_digest = now_.nvcc_digest};
+}
+
+void Compile::begin(const std::function<void(launcher::Terms)>& start) {
+  const std::lock_guard lock(mutex_);
+  recall();
+  room_.floor.take_core(id_, expected_memory_, expected_seconds_);
+  began_ = std::chrono::system_clock::now();
+  // Only nvcc's launcher needs the check's outcome. Otherwise ccache starts up meanwhile, and waits for the lock.
+  const bool checks_first = before_ && !before_->nvcc_digest.empty();
+  if (checks_first) check_note();
+  start({.compiler_digest = now_.compiler_digest, .nvcc_digest = now_.nvcc_digest});
+  if (!checks_first) check_note();
 }
 
 // A compile holds one claim at a time, and none while it waits, so no two wait for each other.

@@ -27,8 +27,8 @@ class Compile {
 
   Compile(const Room& room, Floor::Id id, launcher::Request request);
 
-  /// Returns once it may run. The terms have no URL yet.
-  launcher::Terms begin();
+  /// Calls `start` once it may run. The terms have no URL yet.
+  void begin(const std::function<void(launcher::Terms)>& start);
   /// Where another job is making it, waits for that without a core. Nothing means that this one is to make it.
   std::optional<std::string> get(const std::string& key);
   void put(const std::string& key, std::string bytes);
@@ -47,6 +47,7 @@ class Compile {
 
  private:
   void recall();
+  void check_note();
   Store::Status wait_for_holder(const std::string& key, Compiled& found);
   void wait_for_next_leg();
   void set_claim(const std::string& key);
