@@ -105,6 +105,8 @@ Usage run_and_record(const Words& command, const CommandLine& line) {
 bool is_trial(const CommandLine& line, const fs::path& directory) {
   if (fs::path(line.source).stem() == "conftest" || fs::path(line.output).stem() == "conftest") return true;
   if (fs::path(line.source).stem().string().ends_with("CompilerId")) return true;
+  // nvcc's own calls of the host compiler, as CMake identifies it.
+  if (directory.filename() == "CompilerIdCUDA") return true;
   const std::string places = directory.generic_string() + "/ " + line.output;
   return std::ranges::any_of(
       std::array{"/meson-private/", "/CMakeFiles/CMakeScratch/", "/CMakeFiles/CMakeTmp/", "/CMakeFiles/_CMakeLTOTest-"},

@@ -99,6 +99,13 @@ def test_three_pythons_compile_a_cuda_file_once(store):
     assert totals_for_three_pythons(store, script) == (1, 2, 0)
 
 
+@needs("cmake", "ninja", "nvcc")
+def test_cmakes_probes_of_nvcc_are_no_compiles(store):
+    project = "cmake_minimum_required(VERSION 3.21)\nproject(library CUDA)\nadd_library(kernels kernel.cu)\n"
+    write_files(store.source, LIBRARY | {"CMakeLists.txt": project})
+    assert counts(store, store.run(cached(CMAKE))) == (1, 0, 0)
+
+
 @needs("cmake", "ninja")
 def test_three_pythons_share_inside_rattler_builds_isolation(start_store, tmp_path):
     daemon = start_store()
