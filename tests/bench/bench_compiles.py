@@ -5,7 +5,6 @@ Each build is a job, from a fresh checkout in a folder that no earlier one had. 
 
 import argparse
 import contextlib
-import itertools
 import os
 import shutil
 import statistics
@@ -43,7 +42,7 @@ class Builds:
     def __init__(self, daemon):
         self.daemon = daemon
         self.checkout = "--repository", ROOT, "--commit", run("git", "rev-parse", "HEAD", cwd=ROOT).strip()
-        self.folders = itertools.count()
+        self.folders_taken = 0
 
     def start(self, project, **keys):
         options, target = PROJECTS[project]
@@ -62,9 +61,10 @@ class Builds:
 
     def use_new_folders(self):
         work = self.daemon.data / "work"
-        wait_until(lambda: not list(work.glob("*/session-*")), what="the sessions to end")
+        wait_until(lambda: len(list(work.iterdir())) == self.folders_taken, what="the sessions to end")
         for _ in range(2):
-            (work / f"weft-{next(self.folders)}").mkdir()
+            (work / f"weft-{self.folders_taken}").mkdir()
+            self.folders_taken += 1
 
 
 def report(name, ratio, target, met):
