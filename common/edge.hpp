@@ -47,6 +47,8 @@ struct Edge {
   int64_t fatbin_bytes = 0;
 
   bool passed() const { return finished && exit_code == 0; }
+  /// Compiled for the compile store, so that the job's other sessions fetch it.
+  bool was_stored() const { return passed() && !miss_reason.empty() && miss_reason != "uncacheable"; }
   bool compiles_and_links() const { return kind == EdgeKind::link && !source.empty(); }
   Time ended_at() const { return started_at + from_seconds(seconds); }
   /// The output with its directory: the same for the same command of another build.

@@ -215,15 +215,14 @@ protocol::Report Attempt::run_steps() {
   stage.compiles->desk.secrets = secrets();
   // With `resume` the cap is nothing to warn of.
   const bool fears_cap = session_.cap && job_.leg.number >= job_.work.resume;
-  if (!job_.leg.helper) {
-    costs_.begin({.target = target_,
-                  .folders = {costs_folder_, job_folder_, *workspace_.source, workspace_.root()},
-                  .secrets = secrets(),
-                  .usual = job_.usual,
-                  .spent = job_.leg.spent,
-                  .deadline = fears_cap ? std::optional(*session_.cap - session_.terms.grace) : std::nullopt,
-                  .warn = [this](const std::string& warning) { warn(warning); }});
-  }
+  costs_.begin({.target = target_,
+                .folders = {costs_folder_, job_folder_, *workspace_.source, workspace_.root()},
+                .secrets = secrets(),
+                .helper = job_.leg.helper,
+                .usual = job_.usual,
+                .spent = job_.leg.spent,
+                .deadline = fears_cap ? std::optional(*session_.cap - session_.terms.grace) : std::nullopt,
+                .warn = [this](const std::string& warning) { warn(warning); }});
   StageResult steps = supervise(Phase::steps, std::move(stage));
   end_leg(steps);
   return steps.report;

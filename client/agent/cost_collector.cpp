@@ -33,7 +33,7 @@ void CostCollector::begin(Settings settings) {
   settings_ = std::move(settings);
   began_ = wall_clock();
   watch_.emplace(settings_.folders, began_);
-  if (settings_.usual > settings_.spent)
+  if (!settings_.helper && settings_.usual > settings_.spent)
     eta_.emplace(std::vector<reports::PastEdge>(), to_seconds(settings_.usual - settings_.spent));
 }
 
@@ -53,6 +53,7 @@ void CostCollector::finish(Channel& channel) {
   const std::lock_guard lock(mutex_);
   guarded([&] {
     queue(watch_->poll(true));
+    if (settings_.helper) return upload(channel, false);
     const int64_t compiled = std::ranges::count_if(
         watch_->edges(), [](const Edge& edge) { return edge.kind == EdgeKind::compile && edge.passed(); });
     const int64_t planned = watch_->plan().compiles;
@@ -98,6 +99,7 @@ void CostCollector::guarded(const std::function<void()>& work) {
 void CostCollector::queue(std::vector<Edge> edges) {
   if (!secrets_ && !edges.empty()) secrets_.emplace(settings_.secrets);
   for (auto& edge : edges) {
+    if (settings_.helper && !edge.was_stored()) continue;
     for (std::string* text : {&edge.id, &edge.directory, &edge.output, &edge.source, &edge.miss_detail})
       *text = secrets_->mask(*text);
     unsent_edges_.push_back(edge_to_json(edge));

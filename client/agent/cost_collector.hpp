@@ -24,6 +24,7 @@ class CostCollector {
     std::string target;
     BuildWatch::Folders folders;
     std::vector<std::string> secrets;
+    bool helper = false;  ///< only the compiles that it stores are the job's
     Duration usual{0};
     Duration spent{0};  ///< by earlier legs
     std::optional<Clock::time_point> deadline;

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "client/api/api.hpp"
 #include "client/api/waits.hpp"
 #include "client/command.hpp"
@@ -38,6 +40,18 @@ int list_runs(Api& api, const Arguments& arguments) {
   return kExitPassed;
 }
 
+// Nothing else tells of it: a helper has no log, and its failure does the job no harm.
+void print_failed_helpers(Api& api, const Json& job) {
+  if (member_or(job, "helpers", 0) == 0) return;
+  const auto failed = [&](const Json& attempt) {
+    return attempt.at("number") == job.at("attempt") && state_of(attempt) == State::failed;
+  };
+  for (const Json& session : api.list(fmt::format("/runs/{}/sessions", shown(job, "run")), "sessions")) {
+    if (session.at("helps") == job.at("id") && std::ranges::any_of(session.at("attempts"), failed))
+      Console().line(fmt::format("session {}: {}", shown(session, "id"), shown(session, "reason")));
+  }
+}
+
 int show_one_job(Api& api, const Arguments& arguments, const std::string& name) {
   Json job = api.job(name);
   const std::string path = fmt::format("/jobs/{}?wait=25", shown(job, "id"));
@@ -49,6 +63,7 @@ int show_one_job(Api& api, const Arguments& arguments, const std::string& name) 
     print_json(job);
   } else {
     print_job(Console(), job);
+    print_failed_helpers(api, job);
   }
   const bool satisfied = state_of(job) == State::passed || member_or(job, "allowed_failure", false);
   return satisfied || !arguments.has("wait") ? kExitPassed : kExitFailed;

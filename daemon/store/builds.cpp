@@ -96,6 +96,17 @@ void store_costs(Store& store, AttemptKey key, const CostUpload& upload) {
       Store::Sync::later);
 }
 
+void store_helper_edges(Store& store, AttemptKey key, Time began_at, const std::vector<Edge>& edges) {
+  const auto items = items_of_upload({.edges = edges});
+  store.write(
+      [&](Database& database) {
+        database.run("INSERT OR IGNORE INTO builds (job, attempt, began_at) VALUES (?, ?, ?)", key.job, key.attempt,
+                     began_at);
+        store_items(database, key, items);
+      },
+      Store::Sync::later);
+}
+
 reports::BuildCosts load_costs(Database& database, AttemptKey key) {
   reports::BuildCosts costs;
   Rows items = database.query("SELECT kind, body FROM build_items WHERE job = ? AND attempt = ?", key.job, key.attempt);

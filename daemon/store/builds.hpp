@@ -19,6 +19,9 @@ struct CostUpload {
 /// A repeat changes nothing. Throws InputError past 200,000 edges and tests for the attempt.
 void store_costs(Store& store, AttemptKey key, const CostUpload& upload);
 
+/// The build's start, plan and tests stay those of the job's own session.
+void store_helper_edges(Store& store, AttemptKey key, Time began_at, const std::vector<Edge>& edges);
+
 /// With the attempt's artifacts.
 reports::BuildCosts load_costs(Database& database, AttemptKey key);
 

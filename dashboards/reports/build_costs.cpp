@@ -81,8 +81,10 @@ std::vector<Edge> parse_edges(std::string_view text, const std::string& name) {
 
 void merge_edges(std::vector<Edge>& edges) {
   std::unordered_set<std::string> measured;
+  std::unordered_set<std::string> stored;
   for (const auto& edge : edges) {
     if (edge.cpu_seconds) measured.insert(edge.path());
+    if (edge.was_stored()) stored.insert(edge.path());
   }
   std::vector<Edge> merged;
   std::unordered_map<std::string, size_t> place_of;
@@ -95,6 +97,9 @@ void merge_edges(std::vector<Edge>& edges) {
       merged[place->second] = std::move(edge);
     }
   }
+  std::erase_if(merged, [&](const Edge& edge) {
+    return (edge.cache == "hit" || !edge.finished) && stored.contains(edge.path());
+  });
   std::ranges::sort(merged, {}, &Edge::started_at);
   edges = std::move(merged);
 }

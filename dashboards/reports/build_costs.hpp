@@ -41,7 +41,7 @@ struct BuildCosts {
 std::vector<Edge> parse_edges(std::string_view text, const std::string& name);
 
 /// Orders by start, and keeps one edge for each id: the finished one. What ninja logged goes where `weft launch`
-/// measured the same output.
+/// measured the same output. What one session of the job stored, the others' fetches and cut compiles do not repeat.
 void merge_edges(std::vector<Edge>& edges);
 
 /// The time in which at least one edge ran. An unfinished edge runs until the last thing known.

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 from byte_path import gate, start_agent
-from compile_jobs import last_line
+from compile_jobs import last_line, write_files
 from pool_rigs import LocalRig
 from programs import wait_until
 from slow_builds import MAKE, PROGRAM, SlowBuild
@@ -61,6 +61,8 @@ def test_a_build_longer_than_the_cap_is_one_job_with_one_log(start, slow):
     assert log.endswith(kept + printed.encode() + b"\n")
     legs = [attempt["leg"] for session in sessions(daemon, follower_run) for attempt in session["attempts"]]
     assert legs == list(range(1, job["legs"] + 1))
+    totals = daemon.json("costs", job["id"])["totals"]
+    assert (totals["compiles"], totals["unfinished"], totals["cache"]) == (10, 0, "cold")
     [planned] = daemon.json("plan", daemon.spec(spec(resume=20)))["jobs"]
     assert planned["estimate_seconds"] == pytest.approx(job["seconds"], abs=0.01) and planned["legs"] >= 3
 
@@ -124,17 +126,41 @@ def test_a_run_is_cancelled_between_two_legs(start, slow):
     assert [attempt["state"] for attempt in daemon.job(run, "build")["attempts"]] == ["cancelled"]
 
 
+def test_the_time_left_covers_the_legs_to_come(start):
+    daemon = start(**CAPPED)
+    write_files(daemon.source, {"first.c": "// 0\nint first;"})
+    script = """
+        gcc -c first.c -o "$WEFT_JOB_DIR/first.o"
+        [ -e second-leg ] || { touch second-leg; sleep 600; }
+        rm second-leg; sleep 5"""
+    whole = daemon.run(spec(resume=2, run=script))["jobs"][0]["seconds"]
+    run = daemon.submit(spec(resume=2, run=script, cache="cold"))
+
+    def time_left(leg):
+        job = daemon.job(run, "build")
+        return job["legs"] == leg and (job["progress"] or {}).get("eta_seconds")
+
+    first, second = wait_until(lambda: time_left(1)), wait_until(lambda: time_left(2))
+    assert whole > 12 and first > 8 and second < 6
+
+
 def test_helpers_compile_and_do_nothing_else(start, slow):
     daemon = start(cpus=1, secrets=["KEY"], env={"KEY": "a long secret"})
     printed = slow.write(daemon.source, [1] * 12)
     steps = [{"run": f'echo "${{WEFT_HELPER:-0}} ${{KEY:+secret}}" >> saw; {MAKE}', "spread": True}]
-    steps += [{"run": f"echo upload >> saw; {PROGRAM}"}]
-    run = daemon.run(spec(spread=3, steps=steps, secrets=["KEY"]))
+    steps += [{"run": f"echo upload >> saw; {PROGRAM}; {gate('helped')}"}]
+    run = daemon.submit(spec(spread=3, steps=steps, secrets=["KEY"]))
+    wait_until(
+        lambda: [session["reason"] for session in sessions(daemon, run)[1:]] == ["no compile was left for it"] * 2
+    )
+    (daemon.source / "helped").touch()
+    run = daemon.wait(run)
     job = run["jobs"][0]
     assert (job["legs"], job["helpers"], job["compiles"]["compiled"]) == (1, 2, 13)
     assert daemon.log(run, "build").decode() == printed + "\n"
     assert sorted((daemon.source / "saw").read_text().splitlines()) == ["0 secret", "1 ", "1 ", "upload"]
     assert len(slow.finished()) == 13 and slow.finished(by_helpers=True)
+    assert len(daemon.json("costs", job["id"], "--misses")["misses"]) == 13
     leaves_no_runner(daemon)
 
 
@@ -150,6 +176,7 @@ def test_a_helper_gives_way_to_another_job_and_one_that_fails_does_no_harm(start
     (daemon.source / "go").touch()
     assert daemon.wait(run)["state"] == "passed"
     assert [session["helps"] for session in sessions(daemon, run)] == [None, 1, 1]
+    assert daemon.weft("status", f"{run['id']}/build").stdout.count(b"the helper failed") == 1
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("WEFT_CRASH_ROUNDS", 3))))

@@ -51,8 +51,14 @@ Response commit_artifacts(Services& services, const Call& call) {
 }
 
 Response add_costs(Services& services, const Call& call) {
-  const AttemptKey key = attempt_in_hand(services, call);
-  store_costs(services.store, key, read_cost_upload(call.json()));
+  const AttemptKey key = attempt_in_path(call);
+  const bool helper = services.agents.require_working_on(call.caller, key).helper;
+  const CostUpload upload = read_cost_upload(call.json());
+  if (helper) {
+    store_helper_edges(services.store, key, upload.began_at, upload.edges);
+  } else {
+    store_costs(services.store, key, upload);
+  }
   return json_response(Json::object());
 }
 
