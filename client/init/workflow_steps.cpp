@@ -154,7 +154,7 @@ class JobCarrier {
   std::string shell_of(const Yaml& step, const WorkflowScope& scope) const {
     const Column shells = scope.column(owner_of(step, "shell"), "shell");
     if (!is_constant(shells)) throw NotCarried("has another shell in each row");
-    const std::string shell(trim(shells[0]));
+    std::string shell(trim(shells[0]));
     if (shell.empty() && task_.systems[0] == System::windows) return "pwsh";
     if (shell.empty()) return always_in_container_ ? "sh" : "bash -e {0}";
     if (dialects::has({"bash", "sh", "pwsh", "powershell", "cmd", "python"}, shell)) return shell;

@@ -29,7 +29,10 @@ constexpr size_t kMostUnpackedBytes = 32 << 20;
 constexpr size_t kMostJobsInFile = 200'000;
 constexpr int kHistoryCompression = 12;
 
-bool says_nothing(const Json& value) { return value.empty() || value == false || value == "" || value == 0; }
+bool says_nothing(const Json& value) {
+  return value.is_string() ? value.get_ref<const std::string&>().empty()
+                           : value.empty() || value == false || value == 0;
+}
 
 // Further digits are noise, and noise does not compress.
 void round_figures(Json& value) {

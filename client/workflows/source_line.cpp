@@ -22,8 +22,7 @@ std::optional<std::string> file_in_checkout(std::string path, const fs::path& ch
   if (display_text(path) != path) return std::nullopt;
   std::ranges::replace(path, '\\', '/');
   std::error_code absent;
-  if (const std::string direct = fs::relative(path, checkout, absent).generic_string();
-      is_in_checkout(direct, checkout))
+  if (std::string direct = fs::relative(path, checkout, absent).generic_string(); is_in_checkout(direct, checkout))
     return direct;
 
   std::vector<std::string> parts = split(fs::path(path).lexically_normal().generic_string(), '/');
@@ -31,7 +30,7 @@ std::optional<std::string> file_in_checkout(std::string path, const fs::path& ch
   // Another folder's util.h is not the checkout's, so a name alone must be the whole path.
   const size_t fewest = parts.size() == 1 ? 1 : 2;
   for (; parts.size() >= fewest; parts.erase(parts.begin())) {
-    if (const std::string end = join(parts, "/"); is_in_checkout(end, checkout)) return end;
+    if (std::string end = join(parts, "/"); is_in_checkout(end, checkout)) return end;
   }
   return std::nullopt;
 }
@@ -40,7 +39,8 @@ std::optional<std::string> file_in_checkout(std::string path, const fs::path& ch
 
 std::optional<SourceLine> find_source_line(std::string_view text, const fs::path& checkout) {
   static const RE2 kPlace(R"(([^\s:("'`]+)(?::|\(|", line )(\d{1,7})\b)", RE2::Latin1);
-  re2::StringPiece rest(text.data(), std::min(text.size(), kLongestSearched));
+  text = text.substr(0, kLongestSearched);
+  re2::StringPiece rest(text.data(), text.size());
   std::string path;
   for (int line = 0; RE2::FindAndConsume(&rest, kPlace, &path, &line);) {
     if (const auto file = file_in_checkout(path, checkout); file && line > 0) return SourceLine{*file, line};

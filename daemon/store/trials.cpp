@@ -115,6 +115,7 @@ std::vector<StoredTrial> trials_around(Database& database, const StoredTrial& ow
         own.key.job, until, most));
   }
   std::vector<StoredTrial> trials;
+  trials.reserve(found.size());
   for (auto& [place, one] : found) trials.push_back(std::move(one));
   return trials;
 }

@@ -32,7 +32,8 @@ std::string Image::text(uint64_t offset) {
   while (text.find('\0') == std::string::npos) {
     const uint64_t at = offset + text.size();
     if (at >= size()) refuse(fmt::format("the name at offset {} lies past its end", offset));
-    if ((text_bytes_ += kPiece) > kMostTextBytes) refuse("its names have no end");
+    text_bytes_ += kPiece;
+    if (text_bytes_ > kMostTextBytes) refuse("its names have no end");
     text += read(at, std::min(kPiece, size() - at)).bytes;
   }
   return text.substr(0, text.find('\0'));

@@ -157,7 +157,8 @@ class PackageReader {
   }
 
   void note(size_t bytes) {
-    if ((noted_ += bytes) > kMostNotedBytes) throw InputError("it has too many binaries, links or archives to list");
+    noted_ += bytes;
+    if (noted_ > kMostNotedBytes) throw InputError("it has too many binaries, links or archives to list");
   }
 
   void add_binary(const fs::path& file, Binary binary, Package& package) {

@@ -97,7 +97,7 @@ Response get_arch_advice(Services& services, const Call& call) {
                                     job == 0 ? "no job has been" : fmt::format("job {} was not", job)));
   }
   reports::ArchInput input{load_costs(*database, profile->key)};
-  if (profile->seconds) input.job_seconds = *profile->seconds;
+  input.job_seconds = profile->seconds;
   if (const auto seen = call.query("seen")) input.seen_fraction = reports::parse_seen_fraction(*seen);
   Json advice = {
       {"job", {{"id", job}, {"run", profile->run}, {"name", profile->name}, {"attempt", profile->key.attempt}}}};
