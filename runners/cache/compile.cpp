@@ -46,8 +46,8 @@ void Compile::recall() {
 void Compile::check_note() {
   if (before_holds_) {
     now_.files = before_->files;
-    before_holds_ = room_.files.describe(now_, request_, began_) && now_.file_digests == before_->file_digests &&
-                    now_.rivals == before_->rivals;
+    before_holds_ = room_.files.describe(now_, request_, began_).empty() &&
+                    now_.file_digests == before_->file_digests && now_.rivals == before_->rivals;
   }
   if (before_holds_) {
     now_ = *before_;
@@ -151,14 +151,16 @@ void Compile::put(const std::string& key, std::string bytes) {
   }
 }
 
-void Compile::write_note(const launcher::Result& result, const Compiled& cost) {
+std::string Compile::write_note(const launcher::Result& result, const Compiled& cost) {
   if (!result.files.empty()) now_.files = result.files;
   now_.nvcc_digest = result.nvcc_digest;
   now_.memory = cost.memory;
   now_.seconds = cost.seconds;
-  has_new_note_ = !now_.files.empty() && room_.files.describe(now_, request_, began_);
+  std::string doubt = now_.files.empty() ? result.obstacle : room_.files.describe(now_, request_, began_);
+  has_new_note_ = !now_.files.empty() && doubt.empty();
   // The object may be of other text than its key.
   if (!has_new_note_) made_.reset();
+  return doubt;
 }
 
 launcher::Verdict Compile::conclude(const launcher::Result& result) {
@@ -185,8 +187,8 @@ launcher::Verdict Compile::conclude(const launcher::Result& result) {
   } else if (made_) {
     made_->second.seconds = seconds;
     made_->second.memory = memory;
-    write_note(result, made_->second);
-    const Miss miss = has_new_note_ ? explain_miss(before_, now_) : Miss{"uncacheable", "a file changed meanwhile"};
+    const std::string doubt = write_note(result, made_->second);
+    const Miss miss = has_new_note_ ? explain_miss(before_, now_) : Miss{"uncacheable", doubt};
     verdict.cache = "miss";
     verdict.miss_reason = miss.reason;
     verdict.miss_detail = miss.detail;

@@ -51,7 +51,8 @@ class Compile {
   Store::Status wait_for_holder(const std::string& key, Compiled& found);
   void wait_for_next_leg();
   void set_claim(const std::string& key);
-  void write_note(const launcher::Result& result, const Compiled& cost);
+  /// Gives the reason where nothing may be stored.
+  std::string write_note(const launcher::Result& result, const Compiled& cost);
   std::string place_name() const;
 
   const Room& room_;

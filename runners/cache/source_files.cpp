@@ -90,7 +90,9 @@ std::string SourceFiles::programs_digest(const Words& programs, const std::strin
   return digest.hex();
 }
 
-bool SourceFiles::describe(Note& note, const launcher::Request& request, std::chrono::system_clock::time_point since) {
+std::string SourceFiles::describe(Note& note, const launcher::Request& request,
+                                  std::chrono::system_clock::time_point since) {
+  constexpr const char* kChanged = "a file changed meanwhile";
   Words wanted = note.files;
   Words folders = request.search_folders;
   folders.emplace_back("/usr/local/include");
@@ -101,13 +103,14 @@ bool SourceFiles::describe(Note& note, const launcher::Request& request, std::ch
     const auto contents = recall(sources_, path, [&](const FileStamp& stamp) {
       const std::string text = read_file(path, kLargestFile);
       return Contents{stamp, sha256_hex(text).substr(0, kDigestDigits), launcher::reads_the_clock(text),
-                      names_asked_for(text)};
+                      launcher::has_assembler_include(text), names_asked_for(text)};
     });
-    if (!contents) return false;
+    if (!contents) return kChanged;
+    if (contents->has_assembler_include) return fs::path(file).filename().string() + " has the assembler read a file";
     // A time still to come is another machine's, and no sign of a write.
     const auto written = contents->stamp.modified;
     if (written > since.time_since_epoch() && written <= std::chrono::system_clock::now().time_since_epoch())
-      return false;
+      return kChanged;
     note.file_digests.push_back(contents->digest);
     if (contents->reads_the_clock) note.clock_reader = fs::path(file).filename().string();
     wanted.insert(wanted.end(), contents->asked_for.begin(), contents->asked_for.end());
@@ -115,7 +118,7 @@ bool SourceFiles::describe(Note& note, const launcher::Request& request, std::ch
     folders.push_back(slash == std::string::npos ? "." : file.substr(0, slash));
   }
   note.rivals = rivals(wanted, folders, request.directory);
-  return true;
+  return "";
 }
 
 std::string SourceFiles::rivals(const Words& wanted, const Words& folders, const std::string& directory) {

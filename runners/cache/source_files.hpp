@@ -17,14 +17,16 @@ class SourceFiles {
   /// Empty where one cannot be read.
   std::string programs_digest(const Words& programs, const std::string& base_folder);
 
-  /// Fills in what the note says of its `files`. False where one is gone, or was written after `since`.
-  bool describe(Note& note, const launcher::Request& request, std::chrono::system_clock::time_point since);
+  /// Fills in what the note says of its `files`. Gives the reason where they are no sound key, as when one was written
+  /// after `since`; else nothing.
+  std::string describe(Note& note, const launcher::Request& request, std::chrono::system_clock::time_point since);
 
  private:
   struct Contents {
     FileStamp stamp;
     std::string digest;
     bool reads_the_clock = false;
+    bool has_assembler_include = false;
     Words asked_for;  ///< with __has_include
   };
   struct Listing {

@@ -1,5 +1,7 @@
 #include "runners/launcher/compile_command.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <fstream>
@@ -33,14 +35,40 @@ constexpr auto kValueOptions = std::to_array<Spelling>({{"-I", "-I"},
                                                         {"--compiler-bindir", "-ccbin"}});
 
 // These write further files, read files that no -M lists, or put the folder's path in the object.
-constexpr auto kUnstorableOptions = std::to_array<std::string_view>(
-    {"--coverage", "-fprofile-", "-ftest-coverage", "-fcoverage-mapping", "-fmodule", "-Wp,-M", "-keep", "--keep",
-     "-save-temps", "--save-temps", "-time", "--time=", "-odir", "--output-directory", "-arch=native",
-     "--gpu-architecture=native"});
+constexpr auto kUnstorableOptions = std::to_array<std::string_view>({"--coverage",
+                                                                     "-fprofile-",
+                                                                     "-ftest-coverage",
+                                                                     "-fcoverage-mapping",
+                                                                     "-fmodule",
+                                                                     "-Wp,-M",
+                                                                     "-keep",
+                                                                     "--keep",
+                                                                     "-save-temps",
+                                                                     "--save-temps",
+                                                                     "-time",
+                                                                     "--time=",
+                                                                     "-odir",
+                                                                     "--output-directory",
+                                                                     "-arch=native",
+                                                                     "--gpu-architecture=native",
+                                                                     "-aux-info",
+                                                                     "-fopt-info",
+                                                                     "-fcallgraph-info",
+                                                                     "-fdump-",
+                                                                     "-fsave-optimization-record",
+                                                                     "-fauto-profile"});
+
+// The compiler looks for their files in folders of its own, where the value is no path.
+constexpr auto kSearchingOptions =
+    std::to_array<std::string_view>({"-fplugin", "-specs", "--specs", "--config", "-fpass-plugin", "-load"});
 
 constexpr std::array kSearchVariables{"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"};
 constexpr std::array kNvccVariables{"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CUDAFE_FLAGS",
                                     "PTXAS_FLAGS"};
+
+bool is_unstorable(std::string_view option) {
+  return std::ranges::any_of(kUnstorableOptions, [&](auto start) { return option.starts_with(start); });
+}
 
 // What -march=native stands for. Empty where the system does not tell.
 std::string processor_digest() {
@@ -64,6 +92,7 @@ class CompileReader {
       if (!take_value_option(word) && !take_output_option(word)) take_other(word);
     }
     read_variables();
+    read_parts_of_options();
     check_language();
     if (!makes_object_) refuse("it makes no object with -c");
     if (wants_dependencies_ && command_.dependency_file.empty())
@@ -86,6 +115,11 @@ class CompileReader {
   void add(const Words& option) {
     command_.options.insert(command_.options.end(), option.begin(), option.end());
     add_flag(join(option, option[0] == "-D" ? "" : " "));
+  }
+
+  void add_other(const Words& option) {
+    other_options_.insert(other_options_.end(), option.begin(), option.end());
+    add(option);
   }
 
   // A path in a macro may end up in the object, so it counts as it is.
@@ -141,9 +175,7 @@ class CompileReader {
   }
 
   void take_other(const std::string& word) {
-    const bool unstorable =
-        std::ranges::any_of(kUnstorableOptions, [&](auto start) { return word.starts_with(start); });
-    if (unstorable || word == "--time" || word == "native") refuse("it has " + word);
+    if (is_unstorable(word) || word == "--time" || word == "native") refuse("it has " + word);
     if (word == "-c" || word == "--compile" || (nvcc() && is_one_of(word, {"-dc", "--device-c"}))) {
       makes_object_ = true;
       if (word == "-dc" || word == "--device-c") add({"-rdc=true"});
@@ -152,18 +184,36 @@ class CompileReader {
     } else if (nvcc() && (word.starts_with("-X") || word.ends_with("-options")) &&
                word.find('=') == std::string::npos) {
       // As one word, since ccache would take a value such as -DX for an option, and move it.
-      add({word + "=" + next_word()});
+      add_other({word + "=" + next_word()});
     } else if (takes_a_word(word)) {
-      add({word, next_word()});
+      add_other({word, next_word()});
     } else if (!word.starts_with('-') && is_source_file(word)) {
       if (!command_.source.empty()) refuse("it has several sources");
       command_.source = paths_.relative(word);
     } else {
-      add({word});
+      add_other({word});
+    }
+  }
+
+  // One word may hold several options, as in -Xcompiler=-O2,-specs=FILE.
+  void read_parts_of_options() {
+    std::string text = join(other_options_, ",");
+    std::ranges::replace_if(text, [&](char c) { return c == '=' || c == '@' || (c == ' ' && nvcc()); }, ',');
+    Words parts = split(text, ',');
+    std::erase_if(parts, [&](const std::string& part) { return part == "-Xclang" || part == line_.output; });
+    for (size_t at = 0; at < parts.size(); ++at) {
+      std::error_code absent;
+      if (nvcc() && is_unstorable(parts[at])) refuse("it has " + parts[at]);
+      if (fs::is_regular_file(parts[at], absent)) {
+        command_.option_files.push_back(fs::absolute(parts[at]).string());
+      } else if (at > 0 && std::ranges::count(kSearchingOptions, parts[at - 1]) > 0) {
+        refuse(fmt::format("weft does not find the file of {} {}", parts[at - 1], parts[at]));
+      }
     }
   }
 
   void read_variables() {
+    if (environment("CCC_OVERRIDE_OPTIONS")) refuse("CCC_OVERRIDE_OPTIONS is set");
     for (const std::string name : kSearchVariables) {
       const std::string folders = environment(name).value_or("");
       if (folders.empty()) continue;
@@ -174,6 +224,7 @@ class CompileReader {
       const std::string value = nvcc() ? environment(name).value_or("") : "";
       if (value.find("-arch=native") != std::string::npos) refuse("it has -arch=native");
       for (const auto& word : split_response_file(value)) add_flag(assignment(name, word));
+      if (name.ends_with("_FLAGS")) other_options_.push_back(value);
     }
   }
 
@@ -192,6 +243,7 @@ class CompileReader {
   const CommandLine& line_;
   const PortablePaths& paths_;
   CompileCommand command_;
+  Words other_options_;  ///< with their values: all that name no header, macro or output
   size_t at_ = 0;
   bool makes_object_ = false;
   bool wants_dependencies_ = false;

@@ -18,6 +18,7 @@ struct CompileCommand {
   /// What decides the object besides the compiler and the files: an option with its value, or a variable.
   Words flags;
   Words search_folders;
+  Words option_files;  ///< such as a plugin or a list for a sanitizer, which no dependency file lists
 };
 
 CompileCommand read_compile_command(const CommandLine& line, const PortablePaths& paths);

@@ -41,6 +41,13 @@ Words ask_c_compiler(const std::string& compiler, const Words& choices) {
   const bool is_gcc = text.find("Free Software Foundation") != std::string::npos;
   if (!is_gcc && text.find("clang version") == std::string::npos) return {};
   Words parts{text.substr(0, text.find('\n')), compiler};
+  // Each reads options from a file beside it, where there is one.
+  constexpr std::string_view kConfiguration = "Configuration file: ";
+  for (const auto& line : split(text, '\n')) {
+    if (line.starts_with(kConfiguration)) parts.push_back(line.substr(kConfiguration.size()));
+  }
+  const fs::path specs = is_gcc ? std::string(trim(messages_of({compiler, "-print-file-name=specs"}))) : "";
+  if (specs.is_absolute()) parts.push_back(specs.string());
   for (const std::string& name : is_gcc ? Words{"cc1", "cc1plus", "as"} : Words()) {
     Words command{compiler, "-print-prog-name=" + name};
     command.insert(command.end(), choices.begin(), choices.end());

@@ -35,6 +35,18 @@ Words parse_dependencies(std::string_view text) {
   return files;
 }
 
+bool has_assembler_include(std::string_view source_text) {
+  const auto has = [&](std::string_view directive) {
+    for (size_t at = 0; (at = source_text.find(directive, at)) != std::string_view::npos;) {
+      at += directive.size();
+      const size_t next = source_text.find_first_not_of(" \t\\t", at);
+      if (next != at && next != std::string_view::npos && source_text[next] == '"') return true;
+    }
+    return false;
+  };
+  return has(".include") || has(".incbin");
+}
+
 bool reads_the_clock(std::string_view source_text) {
   const auto names = [&](std::string_view macro) { return source_text.find(macro) != std::string_view::npos; };
   return names("__TIME__") || names("__DATE__") || names("__TIMESTAMP__");

@@ -12,4 +12,7 @@ Words parse_dependencies(std::string_view text);
 /// Whether it names a macro that gives the date or the time.
 bool reads_the_clock(std::string_view source_text);
 
+/// Whether its inline assembly names a file, as in `.include \"x.inc\"`. No dependency file lists that one.
+bool has_assembler_include(std::string_view source_text);
+
 }  // namespace weft::launcher

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "common/crypto.hpp"
 #include "common/search_path.hpp"
@@ -29,27 +30,41 @@ std::string ccache_setting(const fs::path& ccache, const std::string& name) {
 
 }  // namespace
 
-NvccInputs read_nvcc_inputs(const std::string& nvcc, const CompileCommand& command, const PortablePaths& paths) {
+NvccInputs read_nvcc_inputs(const std::string& nvcc, const CompileCommand& command, const PortablePaths& paths,
+                            NvccScan scan) {
   const ScratchFile list(fs::temp_directory_path() / fmt::format("weft-{}.d", unique_name()));
   Words ask{nvcc};
   ask.insert(ask.end(), command.options.begin(), command.options.end());
   ask.insert(ask.end(), {"-M", command.source, "-o", list.path().string()});
-  if (!passes_quietly(ask)) return {"nvcc -M does not list its files"};
+  Words quickly = ask;
+  quickly.emplace_back("-Xcompiler=-fdirectives-only");
+  // Not every host compiler has that option, and it does not go with -Wunused-macros.
+  const bool listed = (scan == NvccScan::directives && passes_quietly(quickly)) || passes_quietly(ask);
+  if (!listed) return {"nvcc -M does not list its files"};
 
   NvccInputs inputs;
   Sha256 digest;
   for (const auto& flag : command.flags) {
     if (!is_search_flag(flag)) digest.add(flag + '\0');
   }
+  for (const auto& file : command.option_files) digest.add(sha256_hex(read_file(file, size_t{1} << 30)));
   for (const auto& file : parse_dependencies(read_file(list.path()))) {
     const std::string text = read_file(file, size_t{1} << 30);
     if (reads_the_clock(text)) return {fs::path(file).filename().string() + " names the date or the time"};
+    if (has_assembler_include(text)) return {fs::path(file).filename().string() + " has the assembler read a file"};
     inputs.files.push_back(paths.relative(file));
     digest.add(inputs.files.back() + '\0' + sha256_hex(text));
   }
   if (inputs.files.empty()) return {"nvcc -M does not list its files"};
   inputs.digest = digest.hex();
   return inputs;
+}
+
+bool has_all_of(const Words& files, const fs::path& dependency_file) {
+  std::set<fs::path> known;
+  for (const auto& file : files) known.insert(fs::weakly_canonical(file));
+  return std::ranges::all_of(parse_dependencies(read_file(dependency_file)),
+                             [&](const std::string& file) { return known.contains(fs::weakly_canonical(file)); });
 }
 
 Values guard_own_ccache(const Words& command, const CommandLine& line, std::optional<ScratchFile>& digest_file) {
@@ -67,7 +82,7 @@ Values guard_own_ccache(const Words& command, const CommandLine& line, std::opti
     const PortablePaths paths(ccache_setting(*ccache, "base_dir"));
     const CompileCommand compile = read_compile_command(line, paths);
     if (!compile.obstacle.empty()) return without_ccache;
-    const NvccInputs inputs = read_nvcc_inputs(line.programs.back(), compile, paths);
+    const NvccInputs inputs = read_nvcc_inputs(line.programs.back(), compile, paths, NvccScan::whole);
     if (inputs.digest.empty()) return without_ccache;
     digest_file.emplace(fs::temp_directory_path() / fmt::format("weft-{}.inputs", unique_name()));
     write_file(digest_file->path(), inputs.digest);

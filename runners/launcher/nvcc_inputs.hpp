@@ -17,8 +17,16 @@ struct NvccInputs {
   Words files;
 };
 
+/// `directives` expands no macro in the code, and takes a quarter of the time. A `_Pragma` can mislead it, so check
+/// its answer with `has_all_of` before anything is stored.
+enum class NvccScan { whole, directives };
+
 /// Asks nvcc which files the compile reads.
-NvccInputs read_nvcc_inputs(const std::string& nvcc, const CompileCommand& command, const PortablePaths& paths);
+NvccInputs read_nvcc_inputs(const std::string& nvcc, const CompileCommand& command, const PortablePaths& paths,
+                            NvccScan scan);
+
+/// Whether `files` names each file in the list that the compile itself wrote.
+bool has_all_of(const Words& files, const fs::path& dependency_file);
 
 /// The variables under which a command's own ccache gives no wrong object for nvcc; none for another command.
 /// `digest_file` must last as long as the command.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <optional>
 
 namespace weft::launcher {
@@ -41,6 +42,15 @@ std::optional<fs::path> python_build_environment(const fs::path& path) {
   return std::nullopt;
 }
 
+// pip, build, uv and scikit-build-core each build in a folder that they then remove, so a link there does no harm.
+bool is_in_python_scratch_folder(const fs::path& directory) {
+  return std::ranges::any_of(directory, [](const fs::path& part) {
+    const std::string name = part.string();
+    const bool of_tempfile = name.size() == 11 && name.starts_with("tmp") && name[3] != '.';
+    return of_tempfile || name.starts_with("pip-") || name.starts_with("build-via-sdist-") || name.starts_with(".tmp");
+  });
+}
+
 // A conda build has its sources, compilers and libraries in one folder, whose name has the time in it.
 fs::path conda_build_folder() {
   std::error_code missing;
@@ -67,8 +77,12 @@ PortablePaths::PortablePaths(const fs::path& session, const fs::path& source, fs
     session_ = source_ = {};
   } else if (is_below(directory_, session_.back())) {
     base_ = session_.back();
+  } else if (is_below(directory_, source_.back())) {
+    base_ = source_.back();
   } else {
-    base_ = is_below(directory_, source_.back()) ? source_.back() : directory_;
+    base_ = directory_;
+    // A folder that outlasts the job must not name the session's in its dependency files.
+    if (!is_in_python_scratch_folder(directory_)) session_ = source_ = {};
   }
 }
 

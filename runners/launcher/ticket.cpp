@@ -80,6 +80,7 @@ void Ticket::describe_compile(Request& request) {
   request.search_folders = command_.search_folders;
   request.compiler_version = compiler_.filename().string() + ": " + parts.version;
   request.compiler_files = std::move(parts.files);
+  std::ranges::copy(command_.option_files, std::back_inserter(request.compiler_files));
 }
 
 Values Ticket::ccache_variables() const {
@@ -107,7 +108,7 @@ std::optional<Usage> Ticket::run_through_ccache(const Runner& runner, Result& re
   variables.emplace_back("CCACHE_STATSLOG", log.path().string());
   if (line_.driver == Driver::nvcc) {
     NvccInputs inputs{.digest = terms_.nvcc_digest};
-    if (inputs.digest.empty()) inputs = read_nvcc_inputs(compiler_.string(), command_, paths_);
+    if (inputs.digest.empty()) inputs = read_nvcc_inputs(compiler_.string(), command_, paths_, NvccScan::directives);
     result = {.obstacle = inputs.obstacle, .files = inputs.files, .nvcc_digest = inputs.digest};
     if (!inputs.obstacle.empty()) return std::nullopt;
     write_file(digest.path(), inputs.digest);
@@ -126,6 +127,9 @@ std::optional<Usage> Ticket::run_through_ccache(const Runner& runner, Result& re
   const Usage usage = runner(command, variables);
 
   result.obstacle = reason_in_log(log.path());
+  // The desk stores nothing whose files it is not told.
+  if (usage.exit_code == 0 && !result.files.empty() && !has_all_of(result.files, list))
+    result = {.obstacle = "nvcc -M does not list all its files"};
   const bool files_are_known = result.obstacle == "ccache: direct cache hit" || line_.driver == Driver::nvcc;
   if (usage.exit_code == 0 && !files_are_known && fs::is_regular_file(list)) {
     for (const auto& file : parse_dependencies(read_file(list))) result.files.push_back(paths_.relative(file));

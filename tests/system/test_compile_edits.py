@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 
-from compile_jobs import cached, counts, write_files
+from compile_jobs import cached, counts, last_line, write_files
 from toolchains import needs
 
 CPP = {
@@ -136,3 +136,25 @@ def test_cpp(each_store, tmp_path):
 def test_cuda(store, tmp_path):
     states = list(edits(1, CUDA_CHOICES, 0))
     assert compare_builds(store, CUDA, [*states, states[1]], tmp_path) >= 1
+
+
+@needs("nvcc")
+def test_a_cuda_header_that_only_a_macro_in_the_code_leads_to(store):
+    """The quick listing of nvcc's files expands no such macro."""
+    main = """
+        #include <stdio.h>
+        #define WANTED 1
+        #pragma push_macro("WANTED")
+        #undef WANTED
+        #define RESTORE _Pragma("pop_macro(\\"WANTED\\")")
+        RESTORE
+        int main() {
+        #if WANTED && !defined(__CUDA_ARCH__)
+        #include "hidden.h"
+        #endif
+        }
+        """
+    script = 'nvcc -c main.cu -o "$WEFT_JOB_DIR/main.o"; cd "$WEFT_JOB_DIR"; nvcc main.o -o app; ./app'
+    for text in "old", "new":
+        write_files(store.source, {"main.cu": main, "hidden.h": f'puts("{text}");'})
+        assert last_line(store, store.run(cached(script))) == text

@@ -166,3 +166,52 @@ def test_without_ccache_the_job_builds_and_says_how_to_get_it(start_store, tmp_p
 def test_a_bad_value_of_cache_is_refused(store):
     done = store.weft("run", store.spec("tasks: {a: {run: 'true', cache: warm}}"), code=2)
     assert b"`cache` is 'warm'; write true, cold or false" in done.stderr
+
+
+PLUGIN = "int plugin_is_GPL_compatible;\nint plugin_init(void) { return %s; }\n"
+PROGRAM = "int main(int count, char** words) { return count + X; }\n"
+
+
+@needs("clang")
+@pytest.mark.parametrize(
+    ("text", "command"),
+    [
+        ("*cpp:\n+ -DX=%s\n", "gcc -specs=$OLDPWD/given"),
+        ("-O%s\n", "clang -DX=1 --config $OLDPWD/given"),
+        ("fun:main*\nfun:%s\n", "clang -DX=1 -fsanitize=undefined -fsanitize-ignorelist=$OLDPWD/given"),
+        (PLUGIN, "/usr/bin/gcc -xc -shared -o p.so $OLDPWD/given; gcc -DX=1 -fplugin=./p.so"),
+    ],
+)
+def test_a_file_that_an_option_names_is_in_the_key(each_store, text, command):
+    spec = cached(f'cd "$WEFT_JOB_DIR"; {command} -c "$OLDPWD/a.c" || echo refused')
+    fetched = []
+    for number in 0, 0, 1:
+        write_files(each_store.source, {"a.c": PROGRAM, "given": text % number})
+        fetched.append(counts(each_store, each_store.run(spec))[1])
+    assert fetched == [0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("source", "command", "words"),
+    [
+        ('asm(".include \\"empty.inc\\"");\n', "gcc", "a.c has the assembler read a file"),
+        ("int x;\n", "CCC_OVERRIDE_OPTIONS=+-O2 gcc", "CCC_OVERRIDE_OPTIONS is set"),
+        ("int x;\n", "gcc -fopt-info-all=/dev/null", "it has -fopt-info-all=/dev/null"),
+        ("int x;\n", "gcc -B specs/ -specs=found.specs", "weft does not find the file of -specs found.specs"),
+    ],
+)
+def test_what_reads_or_writes_unlisted_files_is_not_stored(store, source, command, words):
+    write_files(store.source, {"a.c": source, "empty.inc": "\n", "specs/found.specs": "*cpp:\n+ -DX\n"})
+    for _ in range(2):
+        run = store.run(cached(f'{command} -c a.c -o "$WEFT_JOB_DIR/a.o"'))
+        assert misses(store, run) == {"a.c": ("uncacheable", words)}
+
+
+def test_a_build_folder_outside_the_source_works_after_the_job(store, tmp_path):
+    makefile = f"a.o: {store.source}/a.c\n\tgcc -MMD -c $< -o $@\n-include a.d\n"
+    write_files(store.source, {"a.c": "int x;\n"})
+    write_files(tmp_path / "lasting", {"Makefile": makefile})
+    for expected in (1, 0, 0), (0, 1, 0):
+        assert counts(store, store.run(cached(f"make -B -C {tmp_path}/lasting"))) == expected
+    store.weft("exec", "--", "make", "--question", "-C", tmp_path / "lasting")
+    assert sorted(os.listdir(tmp_path / "lasting")) == ["Makefile", "a.d", "a.o"]
