@@ -139,13 +139,12 @@ void Floor::watch() {
 
 void Floor::measure(const Processes& processes) {
   Admission::Look look{.available = available_memory()};
-  // Most of a launcher's memory is its program, which all of them share.
-  for (const Process& process : processes) look.other_memory += process.name == "weft" ? 0 : process.memory_bytes;
+  for (const Process& process : processes) look.other_memory += process.memory_bytes;
   for (auto& [id, command] : commands_) {
     int64_t memory = 0;
     double cpu_seconds = 0;
     for (const Process& process : command_of(processes, command.launcher)) {
-      memory += process.name == "weft" ? 0 : process.memory_bytes;
+      memory += process.memory_bytes;
       cpu_seconds += process.cpu_seconds + process.children_cpu_seconds;
     }
     look.other_memory -= memory;

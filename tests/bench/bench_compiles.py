@@ -97,7 +97,7 @@ def compare_caches(builds, project, rounds):
 
 def compare_admission(folder):
     """The pool's memory holds one hungry compile and not two, so the only safe -j is 1."""
-    sources = {f"hungry{n}.cpp": HUNGRY % n for n in range(3)} | {f"small{n}.cpp": SMALL % n for n in range(30)}
+    sources = {f"hungry{n}.cpp": HUNGRY % n for n in range(3)} | {f"small{n}.cpp": SMALL % n for n in range(60)}
     objects = " ".join(name.replace(".cpp", ".o") for name in sources)
     make = (
         f'make -C "$WEFT_JOB_DIR" VPATH="$PWD" CXXFLAGS="-std=c++20 -fconstexpr-ops-limit=1000000000 $LEVEL" {objects}'
@@ -119,9 +119,9 @@ def compare_admission(folder):
     limit = fixed["peak_memory_bytes"] * 17 // 10
     results = []
     with daemon_with("admitted", {"memory": f"{limit >> 20}MiB"}) as daemon:
-        print(f"admission, 3 hungry and 30 small files in {limit >> 20}MiB: -j1 {fixed['seconds']:.1f}s")
+        print(f"admission, 3 hungry and 60 small files in {limit >> 20}MiB: -j1 {fixed['seconds']:.1f}s")
         for name, level in ("with no record", "-O2"), ("with a record", "-O2 -fno-ident"):
-            job = build(daemon, 33, level, True)
+            job = build(daemon, len(sources), level, True)
             assert job["compiles"]["compiled"] == len(sources), job["compiles"]
             ratio, peak = fixed["seconds"] / job["seconds"], job["peak_memory_bytes"] / limit
             results.append(report(f"-j1 / admitted, {name}", ratio, "at least 1.5", ratio >= 1.5))

@@ -154,6 +154,8 @@ std::vector<Process> Descendants::list() const {
     // An orphan has no parent here to count its shared pages.
     if (stat->forked_only && visit.depth > 0)
       stat->process.memory_bytes = state_->shared_pages.own_bytes(stat->process);
+    // Hundreds of launchers may be waiting, and most of each one's memory is the program that they share.
+    if (stat->process.name == "weft") stat->process.memory_bytes = 0;
     stat->process.io_bytes = io_bytes_of(visit.pid);
     processes.push_back(std::move(stat->process));
     const Pids children = family.children_of(visit.pid, stat->threads == 1);
