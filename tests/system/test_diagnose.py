@@ -131,3 +131,9 @@ def test_real_curl(me, status, retry):
         threading.Thread(target=server.handle_request, daemon=True).start()
         report = me.exec(f"curl -fsS --noproxy '*' http://127.0.0.1:{server.server_port}/", code=22).report
     assert (report["cause"], report["retry"]) == ("network", retry)
+
+
+def test_a_verbose_pytest_run_is_explained_by_its_summary():
+    reason = "FAILED t.py::test_b - AssertionError: assert 1 == 2"
+    log = f"t.py::test_a PASSED  [ 50%]\nt.py::test_b FAILED  [100%]\n{reason}\n== 1 failed, 1 passed in 0.2s ==\n"
+    assert diagnose(log.encode())["evidence"] == reason

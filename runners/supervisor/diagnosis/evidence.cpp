@@ -200,6 +200,15 @@ void name_the_patch(Diagnosis& diagnosis, const PlainLines& lines, size_t at) {
   }
 }
 
+// pytest names a failed test as it runs, and gives the reason only in its summary.
+void add_reason_of_test(Diagnosis& diagnosis, const PlainLines& lines) {
+  const size_t name_end = diagnosis.evidence.find(" FAILED");
+  if (name_end == std::string::npos) return;
+  const std::string summary = "FAILED " + diagnosis.evidence.substr(0, name_end) + " - ";
+  const auto found = std::ranges::find_if(lines, [&](const PlainLine& line) { return line.text.starts_with(summary); });
+  if (found != lines.end()) point_at(diagnosis, lines, found - lines.begin(), 0);
+}
+
 // By its text, since offsets are only near where two streams are interleaved.
 std::optional<size_t> position_of(const Diagnosis& diagnosis, const PlainLines& lines) {
   std::optional<size_t> nearest;
@@ -247,6 +256,7 @@ Diagnosis with_best_evidence(const std::optional<Verdict>& verdict, const PlainL
   if (!verdict) return with_reason(unexplained, lines, false, passed, rules);
   const Rule& rule = *verdict->rule;
   Diagnosis diagnosis = verdict->diagnosis;
+  if (rule.kind == Rule::Kind::test_fail) add_reason_of_test(diagnosis, lines);
   if (rule.kind != Rule::Kind::failure) return diagnosis;
 
   const auto matched = position_of(diagnosis, lines);
