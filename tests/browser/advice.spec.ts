@@ -43,7 +43,12 @@ test("a cut-off CUDA build is projected, and a list that would trap is warned of
     front_ends,
     ...sizes,
   });
-  daemon.write("build.ninja", Array.from("abcdef").map((name) => `build ${name}.o: nvcc ${name}.cu\n`).join(""));
+  daemon.write(
+    "build.ninja",
+    Array.from("abcdef")
+      .map((name) => `build ${name}.o: nvcc ${name}.cu\n`)
+      .join(""),
+  );
   await daemon.run({ tasks: { cuda: { run: recording([compile("a"), compile("b")]) } } });
 
   await open("/decisions/architectures?keep=80,120");

@@ -26,6 +26,7 @@ test(
     await page.getByRole("link", { name: /^build: failed/ }).click();
 
     await expect(page.locator(".log-row.marked")).toBeInViewport({ ratio: 0.9 });
+    await expect(page.getByRole("heading", { level: 1 })).toBeInViewport({ ratio: 1 });
     await page.getByLabel("Search the log").fill("a.cpp:3:5: error: expected");
     await page.keyboard.press("Enter");
     await expect(page.getByText("1 of 1", { exact: true })).toBeVisible();
@@ -149,4 +150,12 @@ test("what is not there has its true reason", async ({ page, daemon, open, provo
   await page.evaluate(() => localStorage.setItem("weft.token", "no-longer-known"));
   await page.reload();
   await expect(page.getByText("You were signed out: the token is unknown, expired or revoked")).toBeVisible();
+});
+
+test("on a phone, the matrix opens with its failure in sight", async ({ page, daemon, open }) => {
+  const matrix = { simd: ["sse2", "avx2"], python: ["3.8", "3.9", "3.10", "3.11", "3.12", "3.13"] };
+  const { id } = await daemon.run({ matrix, tasks: { wheel: { share: "all", run: '[ "$MATRIX_PYTHON" != 3.13 ]' } } });
+  await page.setViewportSize({ width: 390, height: 1200 });
+  await open(`/runs/${id}?columns=python`);
+  await expect(page.locator(".cell.failed").first()).toBeInViewport({ ratio: 0.9 });
 });

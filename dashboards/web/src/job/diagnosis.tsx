@@ -28,7 +28,7 @@ export function Diagnosis({ attempt, allowed }: { attempt: Attempt; allowed: boo
   const failed = state === "failed";
   if (!failed && !attempt.rescued) return null;
   const facts = [
-    attempt.exit_code !== null && `exit code ${attempt.exit_code}`,
+    attempt.exit_code !== null && attempt.exit_code !== 0 && `exit code ${attempt.exit_code}`,
     failed && attempt.retry && "a rerun should pass",
     failed && allowed && "allowed to fail",
   ];

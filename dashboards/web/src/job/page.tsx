@@ -159,7 +159,7 @@ function JobView({
   useTitle(`${job.state} · ${job.name}`);
   return (
     <>
-      <header class="page-head">
+      <header class="page-head pinned">
         <div>
           <h1>
             <StateBadge state={job.state} /> {job.name}

@@ -9,9 +9,15 @@ import { StateIcon } from "../components/status";
 import { type Column, Table } from "../components/table";
 import { causeName, change, count, duration, size } from "../format";
 import { type Route, setQuery, wholeNumber } from "../router";
-import { elapsed, secondsBetween, sessionsText } from "./summary";
+import { StandingBadge } from "./standing";
+import { elapsed, isComparable, secondsBetween, sessionsText } from "./summary";
 
 const PAGE = 200;
+
+function remark(job: Job): string {
+  if (job.state === "failed") return causeName(job.cause ?? "unknown");
+  return job.reused_from === null ? (job.reason ?? sessionsText(job)) : "reused";
+}
 
 export function JobList({ jobs, query }: { jobs: Job[]; query: Route["query"] }) {
   const now = useNow(jobs.some((job) => job.state === "running"));
@@ -29,7 +35,7 @@ export function JobList({ jobs, query }: { jobs: Job[]; query: Route["query"] })
   const time = (job: Job) => elapsed(job, now);
   const queued = (job: Job) =>
     job.queued_at && job.started_at ? secondsBetween(job.queued_at, job.started_at, now) : null;
-  const passedIn = (job: Job) => (job.state === "passed" ? job.seconds : null);
+  const passedIn = (job: Job) => (job.state === "passed" && isComparable(job) ? job.seconds : null);
   const longest = largest(jobs.map(time));
   const columns: Column<Job>[] = [
     {
@@ -39,9 +45,8 @@ export function JobList({ jobs, query }: { jobs: Job[]; query: Route["query"] })
         <div class="titled">
           <StateIcon state={job.state} />
           <a href={`#/jobs/${job.id}`}>{job.name}</a>
-          <small>
-            {job.state === "failed" ? causeName(job.cause ?? "unknown") : (job.reason ?? sessionsText(job))}
-          </small>
+          <small>{remark(job)}</small>
+          {job.state === "failed" && <StandingBadge of={job} />}
         </div>
       ),
     },

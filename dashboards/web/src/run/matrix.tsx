@@ -1,5 +1,5 @@
 import { Component, createRef } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { useNow } from "../api/hooks";
 import type { Job } from "../api/types";
 import { largest, sum } from "../collections";
@@ -29,6 +29,7 @@ function remark(job: Job, now: number): string {
   if (left !== null) return `${duration(left)} left`;
   if (state !== "passed") return "";
   if (job.rescued) return "rescued";
+  if (job.reused_from !== null) return "reused";
   if (job.attempt > 1) return `attempt ${job.attempt}`;
   if (sessionsText(job)) return sessionsText(job);
   const slow = seconds !== null && usual && seconds > usual * 1.25 && seconds > usual + 5;
@@ -215,6 +216,18 @@ function useGrowing({ sections }: Grid, large: boolean) {
   });
 }
 
+/** A matrix that is wider than the window must not open on its passing columns alone. */
+function useFailureInSight(columns: string | undefined) {
+  const scroller = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    const failed = scroller.current?.querySelector("td:not([colspan]) > .cell.failed");
+    if (!scroller.current || !failed) return;
+    const hidden = failed.getBoundingClientRect().right - scroller.current.getBoundingClientRect().right;
+    if (hidden > 0) scroller.current.scrollLeft += hidden;
+  }, [columns]);
+  return scroller;
+}
+
 export function Matrix({ jobs, query }: { jobs: Job[]; query: Route["query"] }) {
   const { axes, rows, columns, grid } = useMemo(() => {
     const axes = axesOf(jobs);
@@ -225,6 +238,7 @@ export function Matrix({ jobs, query }: { jobs: Job[]; query: Route["query"] }) 
   }, [jobs, query.rows, query.columns]);
   const large = jobs.length > LARGE_JOBS;
   const sections = useGrowing(grid, large);
+  const scroller = useFailureInSight(columns);
   if (jobs.length === 0) return <Empty title="This run has no jobs">Its spec allows an empty plan.</Empty>;
 
   const options = axes.map((axis) => [axis, axisName(axis)] as const);
@@ -248,7 +262,7 @@ export function Matrix({ jobs, query }: { jobs: Job[]; query: Route["query"] }) 
           <p class="muted minor">Bars compare durations. Arrow keys move between cells.</p>
         </header>
       )}
-      <div class="scroller matrix-scroller">
+      <div ref={scroller} class="scroller matrix-scroller">
         <table
           class={["matrix", span > DENSE_COLUMNS && "dense", large && "large"].filter(Boolean).join(" ")}
           style={large ? sharedWidths(grid, span) : undefined}

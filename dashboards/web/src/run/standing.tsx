@@ -40,7 +40,9 @@ export function StandingNote({ of: { standing_reason: reason, last_passed: passe
         {reason && `${reason.charAt(0).toUpperCase()}${reason.slice(1)}. `}
         {passed && (
           <a href={`#/runs/${passed.run}`}>
-            Last pass: #{passed.run} {shortCommit(passed.commit ?? "")}
+            {reason?.includes(`run ${passed.run}`)
+              ? "Open that run"
+              : `Last pass: #${passed.run} ${shortCommit(passed.commit ?? "")}`}
           </a>
         )}
       </p>

@@ -29,6 +29,12 @@ export function secondsLeft(job: Job, now: number): number | null {
 export const sessionsText = ({ legs, helpers }: Outcome): string =>
   [legs > 1 && counted(legs, "leg"), helpers > 0 && counted(helpers, "helper")].filter(Boolean).join(", ");
 
+/** Its usual time is that of a build from nothing, and says little of one that fetched or reused its work. */
+export function isComparable({ compiles, legs, helpers, reused_from: reused }: Outcome): boolean {
+  const isWarm = compiles && legs <= 1 && helpers === 0 ? 9 * compiles.fetched > compiles.compiled : false;
+  return reused === null && !isWarm;
+}
+
 /** Where a run came from. Each part links to the runs that share it. */
 export function Provenance({ run, children }: { run: Run; children?: ComponentChildren }) {
   const part = (filter: string, value: string | number | null, text = value) =>

@@ -77,10 +77,12 @@ function attemptSpans(attempt: SessionAttempt, frame: Frame) {
   const share = shareOf(work, end, frame);
   // A leg that met the cap, or a helper that was sent home, is no failure of the job.
   const goesOn = frame.continued.has(attempt) && attempt.cause === "session-cap";
-  const state = goesOn || (attempt.helper && attempt.state === "cancelled") ? "passed" : attempt.state;
+  const sentHome = attempt.helper === true && attempt.state === "cancelled";
+  const ending = sentHome ? "no longer needed" : attempt.cause ? causeName(attempt.cause) : attempt.state;
+  const state = goesOn || sentHome ? "passed" : attempt.state;
   const plain = share < LEAST_MARKED && state === "passed";
   const facts = [
-    goesOn ? "ended at the cap, and went on" : attempt.cause ? causeName(attempt.cause) : attempt.state,
+    goesOn ? "ended at the cap, and went on" : ending,
     duration(end - work),
     attempt.number > 1 && `attempt ${attempt.number}`,
     left !== null && `about ${duration(left)} left`,

@@ -81,6 +81,7 @@ function SeriesView({ trend, length, query }: { trend: Trend; length: number; qu
   const drawn = useMemo(() => ofBranch(trend, branch), [trend, branch]);
   const { seconds, cap_seconds: cap } = trend;
   const causes = Object.entries(trend.causes).map(([cause, times]) => `${times} ${causeName(cause)}`);
+  const everywhere = branches.length > 1 ? ", on all branches" : "";
   const lengths = LENGTHS.map((one) => [String(one), `last ${count(one)}`] as const);
   useTitle(`${trend.name} over time`);
   return (
@@ -116,10 +117,10 @@ function SeriesView({ trend, length, query }: { trend: Trend; length: number; qu
         <Fact name="Queue time" note="median">
           {duration(trend.queue_seconds)}
         </Fact>
-        <Fact name="Retries" note={`of ${counted(trend.attempts, "attempt")}`}>
+        <Fact name="Retries" note={`of ${counted(trend.attempts, "attempt")}${everywhere}`}>
           {percent(trend.retry_rate)}
         </Fact>
-        <Fact name="Failures" note={causes.join(", ")}>
+        <Fact name={`Failures${everywhere}`} note={causes.join(", ")}>
           {percent(trend.failure_rate)}
         </Fact>
       </Facts>
