@@ -234,7 +234,13 @@ void Attempt::end_leg(StageResult& steps) {
     report.state = job_.leg.helper ? State::passed : State::failed;
     if (!job_.leg.helper) report.cause = Cause::session_cap;
   }
-  if (job_.leg.helper || job_.work.resume == 1 || report.cause != Cause::session_cap) return;
+  if (report.cause != Cause::session_cap) return;
+  // It began with its leg, so the cap is its usual end.
+  if (job_.leg.helper) {
+    report.state = State::passed;
+    report.cause.reset();
+  }
+  if (job_.leg.helper || job_.work.resume == 1) return;
   judge_leg(job_, steps.unfinished, report);
   log_.say(report.evidence);
 }
@@ -244,7 +250,7 @@ void Attempt::keep_costs(protocol::Report& report) {
   session_.control.unless_stopped(stop_.get_token(), [&] { costs_.finish(session_.control); });
   costs_.name_failed_tests(report);
   const auto share = costs_.share_compiled() ? costs_.share_compiled() : counter_.share_done();
-  if (!share || report.cause != Cause::session_cap) return;
+  if (!share || report.cause != Cause::session_cap || !shows_its_pace(job_, report)) return;
   const double seconds = (to_seconds(job_.leg.spent) + report.seconds) / *share;
   report.details["projected_seconds"] = seconds * job_.work.spread;
   report.advice = fmt::format("Its build was {:.0f}% done, so all of it would take about {}. {}", 100 * *share,

@@ -34,4 +34,11 @@ void judge_leg(const protocol::Assignment& job, const std::string& unfinished, p
   }
 }
 
+bool shows_its_pace(const protocol::Assignment& job, const protocol::Report& report) {
+  const CompileCounts counts = compile_counts_from_json(member_or(report.details, "compiles", Json()));
+  const bool is_stuck = job.work.resume > 1 && !report.goes_on && counts.compiled == 0;
+  const bool was_given_a_start = job.leg.number == 1 && job.work.spread == 1 && counts.is_warm();
+  return !is_stuck && !was_given_a_start;
+}
+
 }  // namespace weft::client::agent

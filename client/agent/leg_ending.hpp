@@ -10,4 +10,8 @@ namespace weft::client::agent {
 /// `unfinished` names the compile or link that had run longest, if any was running.
 void judge_leg(const protocol::Assignment& job, const std::string& unfinished, protocol::Report& report);
 
+/// Whether the whole build's time follows from the part that was done before the cap. It does not where that part was
+/// fetched, or where one step can never end.
+bool shows_its_pace(const protocol::Assignment& job, const protocol::Report& report);
+
 }  // namespace weft::client::agent

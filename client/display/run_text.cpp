@@ -215,8 +215,15 @@ std::string compiles_text(const Json& jobs) {
   const auto all = static_cast<size_t>(counts.compiled + counts.fetched + counts.uncacheable);
   if (all == 0) return "";
   std::string text = fmt::format("Fetched {} of {}", counts.fetched, counted(all, "compile"));
-  if (counts.fetched > 0)
+  const auto has_other_sessions = [](const Json& job) {
+    return member_or(job, "legs", 1) > 1 || member_or(job, "helpers", 0) > 0;
+  };
+  if (counts.fetched > 0 && counts.seconds_saved == 0 && std::ranges::any_of(jobs, has_other_sessions)) {
+    text = fmt::format("Compiled {}; legs and helpers fetched them from each other {}",
+                       counted(counts.compiled, "file"), counted(counts.fetched, "time"));
+  } else if (counts.fetched > 0) {
     text += fmt::format(", which saved {} of compiling", format_duration(from_seconds(counts.seconds_saved)));
+  }
   if (counts.uncacheable > 0) text += fmt::format("; {} cannot be stored", counts.uncacheable);
   return text;
 }

@@ -56,7 +56,7 @@ std::string sharing_advice(const matrix::Sharing& sharing, double saved) {
   return fmt::format("Give {} `share: {}`{}: {} fewer would save {} of runner time{}.", quoted_list(sharing.tasks),
                      sharing.share, move, counted(sharing.sessions_saved(), "session"),
                      format_duration(from_seconds(saved)),
-                     later > Duration(0) ? ", and the run would end " + format_duration(later) + " later" : "");
+                     later > Duration(0) ? ", and the run would end up to " + format_duration(later) + " later" : "");
 }
 
 // A plan has no time for a runner's start, so that part is a row of its own.

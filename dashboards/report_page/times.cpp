@@ -74,7 +74,7 @@ std::string totals_text(const Jobs& jobs) {
                         time_text(compared), time_text(usual), change_text(compared, usual));
   }
   if (all_compiles(counts) > 0) {
-    text += fmt::format(" They fetched {} of {}, which saved {} of compiling.", counts.fetched,
+    text += fmt::format(" The run fetched {} of {}, which saved {} of compiling.", counts.fetched,
                         counted(all_compiles(counts), "compile"), time_text(counts.seconds_saved));
   }
   return text + "\n";

@@ -50,6 +50,21 @@ double link_seconds(const Edge& edge) {
   return edge.compiles_and_links() ? edge.link_cpu_seconds.value_or(0) : edge.cpu_seconds.value_or(edge.seconds);
 }
 
+// Every leg and helper comes to each file: it compiles it, fetches it, or is cut off.
+std::vector<Edge> once_each(std::vector<Edge> edges) {
+  std::unordered_set<std::string> done;
+  for (const Edge& edge : edges) {
+    if (edge.was_stored()) done.insert(edge.path());
+  }
+  std::vector<Edge> kept;
+  for (Edge& edge : edges) {
+    const bool is_repeat = edge.cache == "hit" && !done.insert(edge.path()).second;
+    if (!is_repeat) kept.push_back(std::move(edge));
+  }
+  std::erase_if(kept, [&](const Edge& edge) { return !edge.passed() && done.contains(edge.path()); });
+  return kept;
+}
+
 }  // namespace
 
 Json test_to_json(const TestTime& test) {
@@ -81,10 +96,8 @@ std::vector<Edge> parse_edges(std::string_view text, const std::string& name) {
 
 void merge_edges(std::vector<Edge>& edges) {
   std::unordered_set<std::string> measured;
-  std::unordered_set<std::string> stored;
   for (const auto& edge : edges) {
     if (edge.cpu_seconds) measured.insert(edge.path());
-    if (edge.was_stored()) stored.insert(edge.path());
   }
   std::vector<Edge> merged;
   std::unordered_map<std::string, size_t> place_of;
@@ -97,11 +110,8 @@ void merge_edges(std::vector<Edge>& edges) {
       merged[place->second] = std::move(edge);
     }
   }
-  std::erase_if(merged, [&](const Edge& edge) {
-    return (edge.cache == "hit" || !edge.finished) && stored.contains(edge.path());
-  });
   std::ranges::sort(merged, {}, &Edge::started_at);
-  edges = std::move(merged);
+  edges = once_each(std::move(merged));
 }
 
 Time last_moment(const std::vector<Edge>& edges) {

@@ -42,6 +42,8 @@ std::string parallel_advice(const Observation& one, std::optional<int> safe) {
   if (cpus == 0) return "Give the pool's `cpus` to see how many were idle.";
   if (used >= kWellUsed * cpus) return "It keeps its cores busy.";
 
+  if (cpus == 1) return fmt::format("It used {:.1f} of its one core, and waited for the rest of the time.", used);
+
   const std::string head = fmt::format("It used {:.1f} of {} cores.", used, cpus);
   const int best = std::min(cpus, safe.value_or(cpus));
   const int at_once = seen > 0 ? seen : static_cast<int>(std::ceil(used));

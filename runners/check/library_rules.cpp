@@ -76,6 +76,7 @@ class Bundle {
         if (slice.is_shared) provided_.insert(key(slice, binary.file_name()));
       }
     }
+    is_conda_ = package.kind == Package::Kind::conda;
     links_.insert(package.links.begin(), package.links.end());
   }
 
@@ -122,10 +123,11 @@ class Bundle {
     for (const std::string& need : member.slice.needs) {
       if (is_bundled(member.slice, need) || lists_library(*rules_.libraries, need, format)) continue;
       const bool of_system = lists_library(system_libraries(format), need, format);
-      report(member, "libraries", fmt::format("needs {}, which is neither bundled nor allowed", quote(need)),
-             of_system ? "It is a part of the platform: add it, or the word `system`, to `libraries`."
-                       : fmt::format("{}, bundle it with `{}`, or add it to `libraries` if every user has it.",
-                                     way_around(need), bundling_tool(format)));
+      std::string fix = fmt::format("{}, bundle it with `{}`, or add it to `libraries` if every user has it.",
+                                    way_around(need), bundling_tool(format));
+      if (is_conda_) fix = "Add it to `libraries`, if a package among the recipe's run requirements has it.";
+      if (of_system) fix = "It is a part of the platform: add it, or the word `system`, to `libraries`.";
+      report(member, "libraries", fmt::format("needs {}, which is neither bundled nor allowed", quote(need)), fix);
     }
   }
 
@@ -202,6 +204,7 @@ class Bundle {
 
   const CheckRules& rules_;
   Findings& findings_;
+  bool is_conda_ = false;
   std::vector<Member> members_;
   std::set<std::string> provided_;
   std::map<std::string, std::string> links_;
