@@ -42,12 +42,12 @@ std::optional<fs::path> python_build_environment(const fs::path& path) {
   return std::nullopt;
 }
 
-// pip, build, uv and scikit-build-core each build in a folder that they then remove, so a link there does no harm.
-bool is_in_python_scratch_folder(const fs::path& directory) {
+// As mktemp, Python's tempfile, pip, build and uv name them. They are soon removed, so a link there does no harm.
+bool is_in_scratch_folder(const fs::path& directory) {
   return std::ranges::any_of(directory, [](const fs::path& part) {
     const std::string name = part.string();
-    const bool of_tempfile = name.size() == 11 && name.starts_with("tmp") && name[3] != '.';
-    return of_tempfile || name.starts_with("pip-") || name.starts_with("build-via-sdist-") || name.starts_with(".tmp");
+    const bool is_random = name.starts_with("tmp") && name.size() >= 11;
+    return is_random || name.starts_with("pip-") || name.starts_with("build-via-sdist-") || name.starts_with(".tmp");
   });
 }
 
@@ -82,7 +82,7 @@ PortablePaths::PortablePaths(const fs::path& session, const fs::path& source, fs
   } else {
     base_ = directory_;
     // A folder that outlasts the job must not name the session's in its dependency files.
-    if (!is_in_python_scratch_folder(directory_)) session_ = source_ = {};
+    if (!is_in_scratch_folder(directory_)) session_ = source_ = {};
   }
 }
 

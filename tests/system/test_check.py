@@ -42,7 +42,8 @@ def test_a_needed_library_is_bundled_or_allowed(shop, kind):
 
     [breach] = check(pack(members), "--libraries", "system", code=1)["breaches"]
     assert (breach["rule"], breach["member"]) == ("libraries", "pkg/core.so")
-    assert "'libhelper.so.1'" in breach["message"] and "auditwheel" in breach["fix"]
+    assert "'libhelper.so.1'" in breach["message"]
+    assert ("run requirements" if kind == "conda" else "auditwheel") in breach["fix"]
     check(pack(members), "--libraries", "libc.so.6,lib{helper,other}.so.*")
     assert len(breaches(pack(members), "--libraries", "libhelper*")) == 1
     check(pack(members | {"pkg.libs/libhelper.so.1": helper}), "--libraries", "system")
