@@ -8,12 +8,8 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/read.hpp>
 #include <boost/asio/readable_pipe.hpp>
-#include <boost/process/v2/environment.hpp>
-#include <boost/process/v2/impl/environment.ipp>  // 1.81 leaves it out of its header-only build
 #include <boost/process/v2/process.hpp>
-#include <boost/process/v2/start_dir.hpp>
 #include <boost/process/v2/stdio.hpp>
-#include <map>
 
 #include "common/files.hpp"
 #include "common/search_path.hpp"
@@ -33,21 +29,6 @@ std::optional<std::string> program_output(const std::string& program, const std:
   boost::asio::read(pipe, boost::asio::dynamic_buffer(output), end);
   child.wait(end);
   return child.native_exit_code() == 0 ? std::optional(output) : std::nullopt;
-}
-
-int run_shell(const Values& variables, const fs::path& directory) {
-  std::map<std::string, std::string> last_values;
-  for (const auto& [name, value] : variables) last_values[name] = value;
-  std::vector<std::string> lines;
-  lines.reserve(last_values.size());
-  for (const auto& [name, value] : last_values) lines.push_back(name + '=' + value);
-  const auto bash = find_on_path("bash");
-  // A user's own start-up file would change the job's variables.
-  const auto arguments = bash ? std::vector<std::string>{"--norc"} : std::vector<std::string>();
-  boost::asio::io_context context;
-  process::process shell(context, bash.value_or("/bin/sh"), arguments, process::process_environment(lines),
-                         process::process_start_dir(directory));
-  return shell.wait();
 }
 
 bool open_in_browser(const std::string& url) {

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+import zipfile
 
 import pytest
 from byte_path import POOLS, submit_external, tasks, wait_for_log
@@ -197,3 +198,23 @@ def test_a_job_ends_before_the_cap_and_keeps_its_log(foreign, daemon):
     assert daemon.wait(run)["jobs"][0]["cause"] == "session-cap"
     assert daemon.log(run, "hang").startswith(b"hanging")
     wait_until(lambda: not children_of(daemon))
+
+
+def test_a_spec_runs_with_no_daemon_and_its_results_pass_the_gate(foreign, tmp_path):
+    spec = tasks(made=foreign.task("copy < kept", artifacts=["kept"]), after=foreign.task("exit 0", needs="made"))
+    (tmp_path / "weft.yml").write_text(json.dumps(spec))
+    (tmp_path / "kept").write_bytes(EVERY_BYTE)
+    foreign.run("run", "--here", "--results", "results", "--json", cwd=tmp_path)
+    [log] = tmp_path.glob("results/made/*/log")
+    assert log.read_bytes() == (log.parent / "artifacts/kept").read_bytes() == EVERY_BYTE
+    foreign.run("gate", "--results", "results", "--history", "history", cwd=tmp_path)
+    assert b"after" in foreign.run("report", "--results", "results", "--history", "history", cwd=tmp_path).stdout
+    log.write_bytes(b"cut")
+    foreign.run("gate", "--results", "results", cwd=tmp_path, code=1)
+
+
+def test_a_package_is_checked(foreign, tmp_path):
+    with zipfile.ZipFile(tmp_path / "größe-1-py3-none-any.whl", "w", zipfile.ZIP_DEFLATED) as wheel:
+        wheel.write(shutil.which("true"), "größe/core.so")
+    done = foreign.run("check", ".", "--forbid", "libc.so.6", "--json", cwd=tmp_path, code=1)
+    assert [breach["member"] for breach in json.loads(done.stdout)["breaches"]] == ["größe/core.so"]
