@@ -1,16 +1,15 @@
 """How much sooner `spread` finishes a cold build, against one runner in the same run.
 
 First g++ builds part of weft on runners that are each pinned to a core. Then the compiler is a stand-in that sleeps
-before it compiles a few lines, so that one machine can play many runners.
+before it compiles a few lines, so that one machine can play many runners. Its baseline is the sum of the sleeps, which
+one runner cannot beat.
 """
 
 import contextlib
-import functools
 import os
-import random
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "system"))
@@ -19,6 +18,12 @@ from programs import ROOT  # noqa: E402
 from slow_builds import MAKE, SlowBuild  # noqa: E402
 
 from daemon import Daemon  # noqa: E402
+
+# Seconds, as g++ 12 took for the files of weft's common/.
+RECORDED = """
+    4.8 5.1 2.1 1.8 2.6 2.1 2.2 1.7 2.4 1.2 2.2 6.1 0.9 0.7 4.0 1.9 4.0
+    7.3 0.9 3.7 6.1 4.9 4.0 1.5 2.0 1.0 2.9 3.3 1.5 5.7 1.8 2.6 1.7
+    """
 
 
 @contextlib.contextmanager
@@ -56,26 +61,26 @@ def build_with_stand_in(seconds: list[float], runners: int, folder: Path) -> tup
     return times
 
 
-def compare(build: Callable[[int, Path], tuple[float, float]], counts: list[int]) -> None:
-    alone = None
-    for runners in counts:
-        with tempfile.TemporaryDirectory() as folder:
-            length, paid = build(runners, Path(folder))
-        alone = alone or length
-        print(
-            f"{runners:2} runners: {length:6.1f} s, {alone / length:5.2f} times as fast, {paid / 60:.1f} runner minutes"
-        )
+def report(runners: int, times: tuple[float, float], alone: float) -> None:
+    length, paid = times
+    print(f"{runners:2} runners: {length:6.1f} s, {alone / length:5.2f} times as fast, {paid / 60:.1f} runner minutes")
 
 
 def main() -> None:
     quick = "--quick" in sys.argv
-    if not quick and len(os.sched_getaffinity(0)) > 1:
-        print("g++ -O2 on weft's common/, each runner pinned to a core")
-        compare(build_pinned, [1, 2])
-    chance = random.Random(1)
-    seconds = [round(chance.uniform(1, 5), 1) for _ in range(16 if quick else 96)]
-    print(f"{len(seconds)} files, for which a stand-in compiler sleeps {sum(seconds):.0f} s in all")
-    compare(functools.partial(build_with_stand_in, seconds), [1, 2, 4, 16])
+    with tempfile.TemporaryDirectory() as folder:
+        if not quick and len(os.sched_getaffinity(0)) > 1 and "--stand-in" not in sys.argv:
+            print("g++ -O2 on weft's common/, each runner pinned to a core")
+            alone = build_pinned(1, Path(folder) / "one")
+            report(1, alone, alone[0])
+            report(2, build_pinned(2, Path(folder) / "two"), alone[0])
+        for runners in [4] if quick else [4, 16]:
+            # Every runner starts every command, so the sleeps must grow for one machine to keep up with them all.
+            seconds = [float(time) * runners / 4 for time in RECORDED.split()] * (1 if quick else 3)
+            print(f"{len(seconds)} files, for which a stand-in compiler sleeps {sum(seconds):.0f} s in all")
+            place = Path(folder) / str(runners)
+            place.mkdir()
+            report(runners, build_with_stand_in(seconds, runners, place), sum(seconds))
 
 
 if __name__ == "__main__":
