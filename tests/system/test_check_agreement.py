@@ -85,8 +85,9 @@ def test_cuobjdump_agrees():
     for path, found in read_by_weft(files):
         cubins = re.findall(r"\.(sm_\w+)\.cubin", output(cuobjdump, "--all-fatbin", "--list-elf", path))
         ptx = re.findall(r"\.sm_(\w+)\.ptx", output(cuobjdump, "--all-fatbin", "--list-ptx", path))
-        ours = {target for target in found["cuda"] if not target.startswith("lto")}
-        assert ours == {*cubins, *(f"compute_{number}" for number in ptx)}, path
+        # Its lists leave out the f of code for a family.
+        ours = {target.removesuffix("f") for target in found["cuda"] if not target.startswith("lto")}
+        assert ours == {name.removesuffix("f") for name in [*cubins, *(f"compute_{number}" for number in ptx)]}, path
         with_code += bool(ours)
     print(f"{with_code} have device code")
     assert with_code > 0

@@ -5,6 +5,8 @@ project(compression C)
 file(GLOB zlib_sources "${ZLIB}/*.c")
 list(FILTER zlib_sources EXCLUDE REGEX "/gz[a-z]*\\.c$")
 add_library(z ${zlib_sources})
+# Otherwise zlib 1.2 takes macOS for the classic system, and defines fdopen away.
+target_compile_definitions(z PRIVATE $<$<PLATFORM_ID:Darwin>:fdopen=fdopen>)
 
 set(bzip2_sources blocksort.c bzlib.c compress.c crctable.c decompress.c huffman.c randtable.c)
 list(TRANSFORM bzip2_sources PREPEND "${BZIP2}/")
