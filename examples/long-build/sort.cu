@@ -8,18 +8,18 @@
 namespace {
 
 constexpr int kThreads = 128;
-using Sort = cub::BlockRadixSort<KEY, kThreads, ITEMS>;
+using Sort = cub::BlockRadixSort<SORTED_TYPE, kThreads, SORTED_ITEMS>;
 
-__global__ void sort_tiles(KEY* keys) {
+__global__ void sort_tiles(SORTED_TYPE* keys) {
   __shared__ Sort::TempStorage storage;
-  KEY* own = keys + (blockIdx.x * kThreads + threadIdx.x) * ITEMS;
-  KEY held[ITEMS];
-  for (int item = 0; item < ITEMS; ++item) held[item] = own[item];
+  SORTED_TYPE* own = keys + (blockIdx.x * kThreads + threadIdx.x) * SORTED_ITEMS;
+  SORTED_TYPE held[SORTED_ITEMS];
+  for (int item = 0; item < SORTED_ITEMS; ++item) held[item] = own[item];
   Sort(storage).Sort(held);
-  for (int item = 0; item < ITEMS; ++item) own[item] = held[item];
+  for (int item = 0; item < SORTED_ITEMS; ++item) own[item] = held[item];
 }
 
 const Sorter& listed = sorters().emplace_back(
-    Sorter{NAME_OF(KEY), ITEMS, sizeof(Sort::TempStorage), reinterpret_cast<const void*>(sort_tiles)});
+    Sorter{NAME_OF(SORTED_TYPE), SORTED_ITEMS, sizeof(Sort::TempStorage), reinterpret_cast<const void*>(sort_tiles)});
 
 }  // namespace

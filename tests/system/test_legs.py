@@ -1,15 +1,18 @@
 """`resume` and `spread`: one job in several sessions."""
 
+import json
 import os
 import random
 import signal
+import subprocess
 
 import pytest
 from byte_path import gate, start_agent
 from compile_jobs import last_line, write_files
 from pool_rigs import LocalRig
-from programs import wait_until
+from programs import ROOT, wait_until, weft
 from slow_builds import MAKE, PROGRAM, SlowBuild
+from toolchains import needs
 
 from daemon import jobs_of
 
@@ -234,3 +237,11 @@ def test_the_plan_has_legs_helpers_time_and_price(planner):
 )
 def test_a_mistake_in_the_keys_is_named(planner, keys, words):
     assert words in planner.error(spec(**keys))
+
+
+@needs("cmake", "ninja", "nvcc")
+def test_the_example_plans_and_its_kernel_compiles(tmp_path):
+    example = ROOT / "examples/long-build"
+    assert json.loads(weft("plan", example, "--no-daemon", "--json").stdout)["jobs"][0]["name"] == "kernels"
+    subprocess.run(["cmake", "-S", example, "-B", tmp_path, "-GNinja", "-DCMAKE_CUDA_ARCHITECTURES=80"], check=True)
+    subprocess.run(["cmake", "--build", tmp_path, "--target", "sort_int_2"], check=True)
