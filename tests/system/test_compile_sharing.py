@@ -68,8 +68,8 @@ def many_sources(count, hook):
 
 
 ALL_AT_ONCE = """
-    for source in s*.c; do weft launch ./gcc -c $source -o "$WEFT_JOB_DIR/$source.o" & done
-    for source in s*.c; do wait -n; done
+    for source in s*.c; do weft launch ./gcc -c $source -o "$WEFT_JOB_DIR/$source.o" & started+=($!); done
+    for pid in "${started[@]}"; do wait "$pid"; done
     """
 
 
