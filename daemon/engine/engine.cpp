@@ -30,6 +30,13 @@ Store::Sync sync_needed(const Scheduler& scheduler, const Effects& effects) {
   return dispatches || !effects.runs.empty() ? Store::Sync::now : Store::Sync::later;
 }
 
+std::vector<JobFeed::Entry> changed_jobs(const Scheduler& scheduler, const Effects& effects) {
+  std::vector<JobFeed::Entry> jobs;
+  jobs.reserve(effects.jobs.size());
+  for (const auto& [run, index] : effects.jobs) jobs.push_back({run, scheduler.find_run(run)->first_job + index});
+  return jobs;
+}
+
 std::vector<RunId> superseded_runs(Database& database, const Run& run, const RunFacts& facts) {
   std::vector<RunId> ids;
   if (facts.pull_request == 0) return ids;
@@ -153,6 +160,7 @@ void Engine::commit() {
   Effects effects = scheduler_->settle();
   if (effects.empty()) return;
   close_lost_logs(effects);
+  feed_.set_storing(changed_jobs(*scheduler_, effects));
   try {
     store_.write(
         [&](Database& database) {
@@ -173,13 +181,13 @@ void Engine::commit() {
 void Engine::announce(const Effects& effects) {
   roster_.update(*scheduler_, effects);
   for (const auto& listener : listeners_) listener(*scheduler_, effects);
-  for (const auto& [run, index] : effects.jobs) {
-    const JobId job = scheduler_->find_run(run)->first_job + index;
+  for (const auto& [run, job] : changed_jobs(*scheduler_, effects)) {
     feed_.set_progress(job, nullptr);
     feed_.touch(run, job);
     changes_.notify(job_topic(job));
     changes_.notify(log_topic(job));
   }
+  feed_.set_storing({});
   for (const auto& action : effects.actions) changes_.notify(session_topic(action.session));
   for (const RunId id : effects.runs) changes_.notify(run_topic(id));
   for (const RunId id : effects.moved_runs) {

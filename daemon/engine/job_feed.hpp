@@ -3,6 +3,7 @@
 #include <deque>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <unordered_map>
 #include <vector>
 
@@ -13,10 +14,20 @@ namespace weft::daemon {
 /// What a live view needs and the database need not keep: which jobs changed lately, and how running ones progress.
 class JobFeed {
  public:
+  struct Entry {
+    int64_t run = 0;
+    int64_t job = 0;
+  };
+
   JobFeed();
 
+  /// Jobs whose change is about to be stored. A reader may find it in the database before they are touched.
+  void set_storing(std::vector<Entry> jobs);
   void touch(int64_t run, int64_t job);
   int64_t version();
+  /// Whether no job of the run has been touched after `version`.
+  bool is_quiet_since(int64_t run, int64_t version);
+  /// Every job that a snapshot of the database, taken before this call, may have in a later state than `version`.
   /// Absent where `version` is too old to tell, or from another start of the daemon.
   std::optional<std::vector<int64_t>> changed_since(int64_t run, int64_t version);
 
@@ -25,9 +36,12 @@ class JobFeed {
   Json progress(int64_t job);
 
  private:
+  std::optional<std::set<int64_t>> touched_since(int64_t run, int64_t version) const;
+
   std::mutex mutex_;
   int64_t version_;
-  std::deque<std::pair<int64_t, int64_t>> recent_;
+  std::deque<Entry> recent_;
+  std::vector<Entry> storing_;
   std::unordered_map<int64_t, Json> progress_;
 };
 

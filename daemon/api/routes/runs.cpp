@@ -19,9 +19,10 @@ Response run_response(Services& services, RunId id, const Page& page = {}, const
   JobFeed& feed = services.engine.feed();
   // The version is taken first, so that what is read is at least as new.
   const int64_t version = feed.version();
-  const auto changed = since ? feed.changed_since(id, *since) : std::nullopt;
   const auto database = services.store.read();
   Json run = run_view(require_run(*database, id), services.url);
+  // Only after that read, or a run could be shown as ended without the job that ended it.
+  const auto changed = since ? feed.changed_since(id, *since) : std::nullopt;
   run.update(extra);
   run["version"] = version;
   run["next"] = nullptr;
@@ -79,8 +80,8 @@ Response get_run(Services& services, Call& call) {
   const int64_t since = call.query_integer("since", 0, 0, INT64_MAX);
   if (call.round == 0) {
     require_run(*services.store.read(), call.id());
-    const auto changed = services.engine.feed().changed_since(call.id(), since);
-    if (changed && changed->empty() && call.wait_for(run_topic(call.id()), call.wait_limit())) return {};
+    const bool is_quiet = services.engine.feed().is_quiet_since(call.id(), since);
+    if (is_quiet && call.wait_for(run_topic(call.id()), call.wait_limit())) return {};
   }
   return run_response(services, call.id(), page, Json::object(), since);
 }

@@ -30,6 +30,22 @@ TEST_CASE_METHOD(Parts, "listeners hear of effects only once they are stored") {
   CHECK(stored == std::vector{State::running, State::passed});
 }
 
+TEST_CASE_METHOD(Parts, "a reader that finds a run ended is given the job that ended it") {
+  const RunId id = submit("{a: {run: x}}");
+  const Working working = begin(id, "a");
+  JobFeed& feed = services->engine.feed();
+  const int64_t version = feed.version();
+  std::optional<std::vector<JobId>> changed;
+  // A listener runs between the commit and its announcement.
+  services->engine.listen([&](const Scheduler&, const Effects&) {
+    if (!changed && run(id).state == State::passed) changed = feed.changed_since(id, version);
+  });
+  finish(working);
+  CHECK(changed == std::vector{working.key.job});
+  CHECK_FALSE(feed.is_quiet_since(id, version));
+  CHECK(feed.changed_since(id, feed.version()) == std::vector<JobId>());
+}
+
 TEST_CASE_METHOD(Parts, "heartbeats, uploads and loads need neither the engine's lock nor the writer") {
   const Working working = begin(submit("{a: {run: x}}"), "a");
   std::future<int> open;
