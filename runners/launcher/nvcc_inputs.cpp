@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fstream>
 #include <set>
 
 #include "common/crypto.hpp"
@@ -13,6 +14,8 @@
 
 namespace weft::launcher {
 namespace {
+
+constexpr size_t kLargestFile = size_t{1} << 30;
 
 // In the command, or behind the compiler's name.
 std::optional<fs::path> ccache_in(const CommandLine& line) {
@@ -28,14 +31,28 @@ std::string ccache_setting(const fs::path& ccache, const std::string& name) {
   return std::string(trim(messages_of({ccache.string(), "--get-config", name})));
 }
 
+// The text shows which branches were taken, which the files alone do not: `__has_include` reads none.
+void add_pass(Sha256& digest, const fs::path& pass) {
+  std::ifstream file(pass, std::ios::binary);
+  for (std::string line; std::getline(file, line);) {
+    // A line marker has a path as this job spells it. The files count by their portable names instead.
+    if (line.starts_with("# ")) line.erase(0, line.rfind('"') + 1);
+    digest.add(line += '\n');
+  }
+  if (!file.eof()) throw InputError("cannot read " + pass.string());
+}
+
 }  // namespace
 
 NvccInputs read_nvcc_inputs(const std::string& nvcc, const CompileCommand& command, const PortablePaths& paths,
                             NvccScan scan) {
-  const ScratchFile list(fs::temp_directory_path() / fmt::format("weft-{}.d", unique_name()));
+  const ScratchFile folder(fs::temp_directory_path() / ("weft-" + unique_name()));
+  const fs::path list = folder.path() / "list";
+  const fs::path kept = folder.path() / "passes";
+  fs::create_directories(kept);
   Words ask{nvcc};
   ask.insert(ask.end(), command.options.begin(), command.options.end());
-  ask.insert(ask.end(), {"-M", command.source, "-o", list.path().string()});
+  ask.insert(ask.end(), {"-M", command.source, "-o", list.string(), "--keep", "--keep-dir", kept.string()});
   Words quickly = ask;
   quickly.emplace_back("-Xcompiler=-fdirectives-only");
   // Not every host compiler has that option, and it does not go with -Wunused-macros.
@@ -47,15 +64,17 @@ NvccInputs read_nvcc_inputs(const std::string& nvcc, const CompileCommand& comma
   for (const auto& flag : command.flags) {
     if (!is_search_flag(flag)) digest.add(flag + '\0');
   }
-  for (const auto& file : command.option_files) digest.add(sha256_hex(read_file(file, size_t{1} << 30)));
-  for (const auto& file : parse_dependencies(read_file(list.path()))) {
-    const std::string text = read_file(file, size_t{1} << 30);
+  for (const auto& file : command.option_files) digest.add(sha256_hex(read_file(file, kLargestFile)));
+  for (const auto& file : parse_dependencies(read_file(list))) {
+    const std::string text = read_file(file, kLargestFile);
     if (reads_the_clock(text)) return {fs::path(file).filename().string() + " names the date or the time"};
     if (has_assembler_include(text)) return {fs::path(file).filename().string() + " has the assembler read a file"};
     inputs.files.push_back(paths.relative(file));
     digest.add(inputs.files.back() + '\0' + sha256_hex(text));
   }
-  if (inputs.files.empty()) return {"nvcc -M does not list its files"};
+  const std::set<fs::path> passes(fs::directory_iterator(kept), fs::directory_iterator{});
+  if (inputs.files.empty() || passes.empty()) return {"nvcc -M does not list its files"};
+  for (const fs::path& pass : passes) add_pass(digest, pass);
   inputs.digest = digest.hex();
   return inputs;
 }

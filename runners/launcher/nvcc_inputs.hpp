@@ -7,12 +7,14 @@
 #include "runners/launcher/scratch_file.hpp"
 
 /// ccache keys a compile by the output of -E, which for nvcc is the device pass of one architecture. An edit to host
-/// code or to another architecture's branch would get the old object. So weft has it hash all that nvcc reads, too.
+/// code or to another architecture's branch would get the old object. So weft has it hash every pass, and all they
+/// read.
 namespace weft::launcher {
 
 struct NvccInputs {
   std::string obstacle;  ///< why there is no digest
-  /// Of the files and the flags. It leaves out where headers are looked for, so that builds for two Pythons share.
+  /// Of the flags, the files and each pass's text. It leaves out where headers are looked for, so that builds for two
+  /// Pythons share.
   std::string digest;
   Words files;
 };

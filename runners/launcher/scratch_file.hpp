@@ -6,7 +6,7 @@
 
 namespace weft::launcher {
 
-/// A path whose file, if one was made, is removed with it.
+/// A path whose file or folder, if one was made, is removed with it.
 class ScratchFile {
  public:
   explicit ScratchFile(fs::path path) : path_(std::move(path)) {}
@@ -14,7 +14,7 @@ class ScratchFile {
   ScratchFile& operator=(const ScratchFile&) = delete;
   ~ScratchFile() {
     std::error_code ignored;
-    fs::remove(path_, ignored);
+    fs::remove_all(path_, ignored);
   }
 
   const fs::path& path() const { return path_; }

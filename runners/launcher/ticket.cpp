@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/search_path.hpp"
 #include "common/text.hpp"
 #include "runners/launcher/compiler_parts.hpp"
 #include "runners/launcher/dependencies.hpp"
@@ -114,6 +115,9 @@ std::optional<Usage> Ticket::run_through_ccache(const Runner& runner, Result& re
     write_file(digest.path(), inputs.digest);
     variables.emplace_back("CCACHE_EXTRAFILES", digest.path().string());
     variables.emplace_back("CCACHE_COMPILERTYPE", "nvcc");
+    // The digest covers all that ccache would find by reading the headers or by preprocessing, so it does neither.
+    variables.emplace_back("CCACHE_NODIRECT", "1");
+    if (find_on_path("true")) variables.emplace_back("CCACHE_PREFIX_CPP", "true");
   }
   // The runner's own settings could loosen the keys.
   for (const auto& name : variable_names()) {

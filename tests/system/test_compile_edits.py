@@ -139,6 +139,30 @@ def test_cuda(store, tmp_path):
 
 
 @needs("nvcc")
+def test_a_file_that_one_cuda_pass_asks_for_and_never_reads(each_store):
+    main = """
+        #if !defined(__CUDA_ARCH__) && __has_include("extra.h")
+        const char* text() { return "<with it>"; }
+        #else
+        const char* text() { return "<without>"; }
+        #endif
+        """
+    script = 'nvcc -c main.cu -o "$WEFT_JOB_DIR/main.o"; grep -ao "<with[a-z ]*>" "$WEFT_JOB_DIR/main.o"'
+
+    def build():
+        ended = each_store.run(cached(script))
+        return last_line(each_store, ended), counts(each_store, ended)
+
+    write_files(each_store.source, {"main.cu": main})
+    assert build() == ("<without>", (1, 0, 0))
+    (each_store.source / "extra.h").touch()
+    assert build() == ("<with it>", (1, 0, 0))
+    assert build() == ("<with it>", (0, 1, 0))
+    (each_store.source / "extra.h").unlink()
+    assert build() == ("<without>", (0, 1, 0))
+
+
+@needs("nvcc")
 def test_a_cuda_header_that_only_a_macro_in_the_code_leads_to(store):
     """The quick listing of nvcc's files expands no such macro."""
     main = """
