@@ -224,25 +224,10 @@ protocol::Report Attempt::run_steps() {
                 .deadline = fears_cap ? std::optional(*session_.cap - session_.terms.grace) : std::nullopt,
                 .warn = [this](const std::string& warning) { warn(warning); }});
   StageResult steps = supervise(Phase::steps, std::move(stage));
-  end_leg(steps);
+  // A cancel stands, even where the desk ended the steps at the same moment.
+  if (stop_.stop_requested()) steps.nothing_left = false;
+  if (end_leg(job_, steps)) log_.say(steps.report.evidence);
   return steps.report;
-}
-
-void Attempt::end_leg(StageResult& steps) {
-  protocol::Report& report = steps.report;
-  if (report.state == State::cancelled && steps.nothing_left && !stop_.stop_requested()) {
-    report.state = job_.leg.helper ? State::passed : State::failed;
-    if (!job_.leg.helper) report.cause = Cause::session_cap;
-  }
-  if (report.cause != Cause::session_cap) return;
-  // It began with its leg, so the cap is its usual end.
-  if (job_.leg.helper) {
-    report.state = State::passed;
-    report.cause.reset();
-  }
-  if (job_.leg.helper || job_.work.resume == 1) return;
-  judge_leg(job_, steps.unfinished, report);
-  log_.say(report.evidence);
 }
 
 // A job that was told to stop keeps what its heartbeats carried.
@@ -250,11 +235,7 @@ void Attempt::keep_costs(protocol::Report& report) {
   session_.control.unless_stopped(stop_.get_token(), [&] { costs_.finish(session_.control); });
   costs_.name_failed_tests(report);
   const auto share = costs_.share_compiled() ? costs_.share_compiled() : counter_.share_done();
-  if (!share || report.cause != Cause::session_cap || !shows_its_pace(job_, report)) return;
-  const double seconds = (to_seconds(job_.leg.spent) + report.seconds) / *share;
-  report.details["projected_seconds"] = seconds * job_.work.spread;
-  report.advice = fmt::format("Its build was {:.0f}% done, so all of it would take about {}. {}", 100 * *share,
-                              format_duration(from_seconds(seconds)), report.advice);
+  project_whole_build(job_, share, report);
 }
 
 // A failed job keeps what it has: that is when a test report or a half-filled cache is wanted most.

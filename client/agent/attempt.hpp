@@ -38,7 +38,6 @@ class Attempt {
   bool start_container();
   std::optional<protocol::Report> run_setup();
   protocol::Report run_steps();
-  void end_leg(StageResult& steps);
   void keep_costs(protocol::Report& report);
   void keep_artifacts(const ArtifactChoice& choice, protocol::Report& report);
   void keep_evidence(const ArtifactChoice& choice, const protocol::Report& report);

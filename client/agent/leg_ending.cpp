@@ -6,13 +6,21 @@
 #include "common/text.hpp"
 
 namespace weft::client::agent {
+namespace {
+
+CompileCounts counts_of(const protocol::Report& report) {
+  return compile_counts_from_json(member_or(report.details, "compiles", Json()));
+}
+
+// What its helpers compiled, it has fetched.
+bool got_further(const protocol::Assignment& job, const CompileCounts& counts) {
+  return counts.compiled > 0 || (job.work.spread > 1 && counts.fetched > job.leg.compiles_done);
+}
 
 void judge_leg(const protocol::Assignment& job, const std::string& unfinished, protocol::Report& report) {
   const protocol::Leg& leg = job.leg;
-  const CompileCounts counts = compile_counts_from_json(member_or(report.details, "compiles", Json()));
-  // What its helpers compiled, it has fetched.
-  const bool was_helped = job.work.spread > 1 && counts.compiled + counts.fetched > leg.compiles_done;
-  if (counts.compiled == 0 && !was_helped) {
+  const CompileCounts counts = counts_of(report);
+  if (!got_further(job, counts)) {
     const std::string what = unfinished.empty() ? "what comes after the compiles, such as the tests," : unfinished;
     if (counts.fetched == 0 && unfinished.empty()) {
       report.evidence = fmt::format("leg {} met the cap before any compile had reached the compile store", leg.number);
@@ -34,11 +42,39 @@ void judge_leg(const protocol::Assignment& job, const std::string& unfinished, p
   }
 }
 
+// The whole build's time does not follow from a part that was fetched, or where one step can never end.
 bool shows_its_pace(const protocol::Assignment& job, const protocol::Report& report) {
-  const CompileCounts counts = compile_counts_from_json(member_or(report.details, "compiles", Json()));
-  const bool is_stuck = job.work.resume > 1 && !report.goes_on && counts.compiled == 0;
+  const CompileCounts counts = counts_of(report);
+  const bool is_stuck = job.work.resume > 1 && !got_further(job, counts);
   const bool was_given_a_start = job.leg.number == 1 && job.work.spread == 1 && counts.is_warm();
   return !is_stuck && !was_given_a_start;
+}
+
+}  // namespace
+
+bool end_leg(const protocol::Assignment& job, StageResult& steps) {
+  protocol::Report& report = steps.report;
+  const bool had_nothing_left = report.state == State::cancelled && steps.nothing_left;
+  if (!had_nothing_left && report.cause != Cause::session_cap) return false;
+  // A helper began with its leg, so the cap is its usual end.
+  if (job.leg.helper) {
+    report.state = State::passed;
+    report.cause.reset();
+    return false;
+  }
+  report.state = State::failed;
+  report.cause = Cause::session_cap;
+  if (job.work.resume == 1) return false;
+  judge_leg(job, steps.unfinished, report);
+  return true;
+}
+
+void project_whole_build(const protocol::Assignment& job, std::optional<double> share, protocol::Report& report) {
+  if (!share || report.cause != Cause::session_cap || !shows_its_pace(job, report)) return;
+  const double seconds = (to_seconds(job.leg.spent) + report.seconds) / *share;
+  report.details["projected_seconds"] = seconds * job.work.spread;
+  report.advice = fmt::format("Its build was {:.0f}% done, so all of it would take about {}. {}", 100 * *share,
+                              format_duration(from_seconds(seconds)), report.advice);
 }
 
 }  // namespace weft::client::agent

@@ -1,17 +1,17 @@
 #pragma once
 
-#include <string>
+#include <optional>
 
+#include "client/agent/stage.hpp"
 #include "common/protocol.hpp"
 
 namespace weft::client::agent {
 
-/// For a job with `resume` that has met its cap: decides whether it goes on, and otherwise says why not.
-/// `unfinished` names the compile or link that had run longest, if any was running.
-void judge_leg(const protocol::Assignment& job, const std::string& unfinished, protocol::Report& report);
+/// For steps that met the cap, or that the desk ended: decides whether the job goes on in another leg, and otherwise
+/// says why not. Returns whether the report's evidence now says so, for the log.
+bool end_leg(const protocol::Assignment& job, StageResult& steps);
 
-/// Whether the whole build's time follows from the part that was done before the cap. It does not where that part was
-/// fetched, or where one step can never end.
-bool shows_its_pace(const protocol::Assignment& job, const protocol::Report& report);
+/// For a job that has met its cap with `share` of its build done: adds how long all of it would take.
+void project_whole_build(const protocol::Assignment& job, std::optional<double> share, protocol::Report& report);
 
 }  // namespace weft::client::agent
