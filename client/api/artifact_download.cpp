@@ -20,14 +20,19 @@ void receive_artifact(Api& api, const std::string& target, const Artifact& artif
     digest.add(bytes);
     size += std::ssize(bytes);
   };
-  api.persist([&] {
-    if (size > 0) request.headers = {{"Range", fmt::format("bytes={}-", size)}};
-    if (size < artifact.size) api.send(request);
-  });
+  try {
+    api.persist([&] {
+      if (size > 0) request.headers = {{"Range", fmt::format("bytes={}-", size)}};
+      if (size < artifact.size) api.send(request);
+    });
+  } catch (const RefusedError& refusal) {
+    if (refusal.status() == 409) throw DamagedArtifact(refusal.what());
+    throw;
+  }
   file.close();
   if (!file) throw_errno("cannot write " + quote(artifact.path));
   if (digest.hex() != artifact.sha256) {
-    throw std::runtime_error(quote(artifact.path) + " does not have its digest; rerun the job that made it");
+    throw DamagedArtifact(quote(artifact.path) + " does not have its digest; rerun the job that made it");
   }
 }
 

@@ -40,28 +40,37 @@ Json artifacts_of(Api& api, const Json& job, std::optional<int64_t> attempt) {
   return listing;
 }
 
+struct Taken {
+  Table table{{"PATH", ">SIZE", "SHA256"}};
+  size_t damaged = 0;
+};
+
 /// Adds a row for each file, as `folder`/PATH, and downloads it there if there is an --output.
 void take_artifacts(Api& api, const Arguments& arguments, const Json& job, const Json& listing, const fs::path& folder,
-                    Table& table) {
+                    Taken& taken) {
   for (const Json& item : listing.at("artifacts")) {
     const Artifact artifact = artifact_from_json(item);
     fs::path path = folder / artifact.path;
-    if (const auto output = arguments.value("output")) {
-      path = download_artifact(api, job.at("id"), listing.at("attempt"), artifact, *output / folder);
+    try {
+      if (const auto output = arguments.value("output"))
+        path = download_artifact(api, job.at("id"), listing.at("attempt"), artifact, *output / folder);
+      taken.table.add({path.string(), format_size(artifact.size), artifact.sha256});
+    } catch (const DamagedArtifact& damage) {
+      notice(fmt::format("{}: {}", shown(job, "name"), damage.what()));
+      ++taken.damaged;
     }
-    table.add({path.string(), format_size(artifact.size), artifact.sha256});
   }
 }
 
-Json take_from_job(Api& api, const Arguments& arguments, Table& table) {
+Json take_from_job(Api& api, const Arguments& arguments, Taken& taken) {
   const Json job = job_argument(api, *arguments.value("JOB"), "--run {}");
   Json listing = artifacts_of(api, job, arguments.number("attempt"));
   listing["artifacts"] = chosen_artifacts(listing.at("artifacts"), arguments.values("PATH"));
-  take_artifacts(api, arguments, job, listing, {}, table);
+  take_artifacts(api, arguments, job, listing, {}, taken);
   return listing;
 }
 
-Json take_from_run(Api& api, const Arguments& arguments, Table& table) {
+Json take_from_run(Api& api, const Arguments& arguments, Taken& taken) {
   const Json run = api.run(*arguments.value("run"));
   Json listings = Json::array();
   for (const Json& job : run.at("jobs")) {
@@ -71,7 +80,7 @@ Json take_from_run(Api& api, const Arguments& arguments, Table& table) {
     check_artifact_path(name);
     Json& listing = listings.emplace_back(artifacts_of(api, job, std::nullopt));
     listing["name"] = name;
-    take_artifacts(api, arguments, job, listing, name, table);
+    take_artifacts(api, arguments, job, listing, name, taken);
   }
   return {{"run", run.at("id")}, {"jobs", listings}};
 }
@@ -81,15 +90,17 @@ int run_artifacts(const Arguments& arguments) {
   if (whole_run == arguments.has("JOB")) throw InputError("give either a JOB, as an id or RUN/NAME, or --run RUN");
   if (whole_run && arguments.has("attempt")) throw InputError("--attempt goes with one job; give RUN/NAME");
   Api api = Api::connect();
-  Table table({"PATH", ">SIZE", "SHA256"});
-  table.drop_if_narrow({"SHA256"});
-  const Json listing = whole_run ? take_from_run(api, arguments, table) : take_from_job(api, arguments, table);
+  Taken taken;
+  taken.table.drop_if_narrow({"SHA256"});
+  const Json listing = whole_run ? take_from_run(api, arguments, taken) : take_from_job(api, arguments, taken);
+  if (taken.damaged > 0)
+    throw std::runtime_error(fmt::format("left out {}, and saved the rest", counted(taken.damaged, "damaged file")));
   if (arguments.has("json")) {
     print_json(listing);
-  } else if (table.empty()) {
+  } else if (taken.table.empty()) {
     notice(fmt::format("the {} kept no artifact", whole_run ? "run" : "job"));
   } else {
-    Console().table(table);
+    Console().table(taken.table);
   }
   return kExitPassed;
 }

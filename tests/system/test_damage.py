@@ -63,6 +63,16 @@ def test_logs_that_are_removed_in_mid_job_are_sent_again_or_marked(daemon, start
         assert b"not the job's exact bytes" in done.stderr
 
 
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_a_download_names_a_damaged_artifact_and_saves_the_others(daemon, damage):
+    keeper = {"run": 'seq 1000 > "$WEFT_JOB_DIR/out"', "artifacts": ["out"]}
+    jobs = jobs_of(daemon.run(tasks(a=keeper, b=keeper)))
+    DAMAGES[damage](artifact_file(daemon.data, jobs["a"], "out"))
+    said = daemon.weft("artifacts", "--run", "last", "-o", "got", code=1).stderr
+    assert b"a: " in said and b"'out'" in said and b"left out 1 damaged file" in said
+    assert [path.parent.name for path in (daemon.source / "got").glob("*/*")] == ["b"]
+
+
 def test_check_lists_what_is_damaged_and_changes_nothing(daemon):
     jobs = jobs_of(daemon.run(tasks(**dict.fromkeys([*DAMAGES, "whole"], KEEPER))))
     assert "nothing is damaged in 1 run, 5 logs and 5 artifacts" in weftd("check", "--data", daemon.data).stdout
