@@ -16,10 +16,7 @@ bool has_values(const Values& row, const Values& wanted) {
   return std::ranges::all_of(wanted, [&](const auto& value) { return std::ranges::count(row, value) > 0; });
 }
 
-}  // namespace
-
-Values telling_values(const std::vector<const Values*>& failed, const std::vector<const Values*>& passed) {
-  if (failed.empty() || passed.empty()) return {};
+Values shared_by(const std::vector<const Values*>& failed, const std::vector<const Values*>& passed) {
   Values shared = *failed.front();
   std::erase_if(shared, [&](const auto& value) {
     // An axis that no passed row has tells tasks apart, and not its values.
@@ -28,20 +25,11 @@ Values telling_values(const std::vector<const Values*>& failed, const std::vecto
            !std::ranges::all_of(failed, [&](const Values* row) { return has_values(*row, {value}); });
   });
   shared.resize(std::min(shared.size(), kMostSharedValues));
-  std::vector<Values> choices;
-  for (const auto& value : shared) choices.push_back({value});
-  for (size_t first = 0; first < shared.size(); ++first) {
-    for (size_t second = first + 1; second < shared.size(); ++second)
-      choices.push_back({shared[first], shared[second]});
-  }
-  const auto found = std::ranges::find_if(choices, [&](const Values& choice) {
-    return std::ranges::none_of(passed, [&](const Values* row) { return has_values(*row, choice); });
-  });
-  return found == choices.end() ? Values() : *found;
+  return shared;
 }
 
+// The values that the failed rows have on one axis, where no passed row has any of them.
 Values telling_axis(const std::vector<const Values*>& failed, const std::vector<const Values*>& passed) {
-  if (failed.empty() || passed.empty()) return {};
   const auto values_on = [](const std::string& axis, const std::vector<const Values*>& rows) {
     std::set<std::string> values;
     for (const Values* row : rows) values.insert(find_value(*row, axis) != nullptr ? *find_value(*row, axis) : "");
@@ -54,6 +42,38 @@ Values telling_axis(const std::vector<const Values*>& failed, const std::vector<
     if (bad.contains("") || good.contains("") || std::ranges::find_first_of(bad, good) != bad.end()) continue;
     Values values;
     for (const std::string& value : bad) values.emplace_back(axis, value);
+    return values;
+  }
+  return {};
+}
+
+}  // namespace
+
+Values telling_values(const std::vector<const Values*>& failed, const std::vector<const Values*>& passed) {
+  if (failed.empty() || passed.empty()) return {};
+  const Values shared = shared_by(failed, passed);
+  std::vector<Values> choices;
+  for (const auto& value : shared) choices.push_back({value});
+  for (size_t first = 0; first < shared.size(); ++first) {
+    for (size_t second = first + 1; second < shared.size(); ++second)
+      choices.push_back({shared[first], shared[second]});
+  }
+  const auto found = std::ranges::find_if(choices, [&](const Values& choice) {
+    return std::ranges::none_of(passed, [&](const Values* row) { return has_values(*row, choice); });
+  });
+  return found == choices.end() ? Values() : *found;
+}
+
+Values telling_choice(const std::vector<const Values*>& failed, const std::vector<const Values*>& passed) {
+  if (failed.empty() || passed.empty()) return {};
+  if (Values values = telling_values(failed, passed); !values.empty()) return values;
+  if (Values values = telling_axis(failed, passed); !values.empty()) return values;
+  for (const auto& shared : shared_by(failed, passed)) {
+    std::vector<const Values*> alike = passed;
+    std::erase_if(alike, [&](const Values* row) { return !has_values(*row, {shared}); });
+    Values values = telling_axis(failed, alike);
+    if (values.empty()) continue;
+    values.insert(values.begin(), shared);
     return values;
   }
   return {};

@@ -11,8 +11,8 @@ namespace weft::reports {
 /// there is none, or no row passed.
 Values telling_values(const std::vector<const Values*>& failed, const std::vector<const Values*>& passed);
 
-/// The values that the failed rows have on one axis, where no passed row has any of them. Else empty.
-Values telling_axis(const std::vector<const Values*>& failed, const std::vector<const Values*>& passed);
+/// As that, or else several values of one axis, alone or beside a value that every failed row has.
+Values telling_choice(const std::vector<const Values*>& failed, const std::vector<const Values*>& passed);
 
 /// "python=3.13 and os=win", for the failed ones among a run's jobs. Empty for fewer than two.
 std::string shared_values_text(const std::vector<const Json*>& jobs);

@@ -125,10 +125,8 @@ Json TestHistory::only_for(const Courses& courses) const {
   for (const TestedJob* job : passed_in_silence_) {
     if (tasks.contains(job->task) && !listed.contains(job)) passed.push_back(&job->matrix);
   }
-  Values values = telling_values(failed, passed);
-  if (values.empty()) values = telling_axis(failed, passed);
   Json only;
-  for (const auto& [axis, value] : values) only[axis].push_back(value);
+  for (const auto& [axis, value] : telling_choice(failed, passed)) only[axis].push_back(value);
   return only;
 }
 

@@ -1,9 +1,11 @@
 #include "dashboards/reports/standing/standing.hpp"
 
 #include <catch2/catch.hpp>
+#include <set>
 
 #include "common/failed_tests.hpp"
 #include "dashboards/reports/standing/changes.hpp"
+#include "dashboards/reports/standing/shared_values.hpp"
 #include "dashboards/reports/standing/symptoms.hpp"
 
 namespace weft::reports {
@@ -116,6 +118,22 @@ TEST_CASE("one more failure among hundreds is noticed") {
   names.erase("test99");
   names.insert("zebra");
   CHECK(standing_of({base, failing('b', listed(), "topic")}) == "new");
+}
+
+TEST_CASE("a failure that needs one system and either of two Pythons names all three") {
+  std::vector<Values> rows;
+  for (const char* system : {"win", "linux"}) {
+    for (const char* python : {"3.13", "3.12", "3.11"}) rows.push_back({{"os", system}, {"python", python}});
+  }
+  const auto choice = [&](const std::set<size_t>& failing) {
+    std::vector<const Values*> failed;
+    std::vector<const Values*> passed;
+    for (size_t at = 0; at < rows.size(); ++at) (failing.contains(at) ? failed : passed).push_back(&rows[at]);
+    return telling_choice(failed, passed);
+  };
+  CHECK(choice({0, 1}) == Values{{"os", "win"}, {"python", "3.12"}, {"python", "3.13"}});
+  CHECK(choice({0, 1, 3, 4}) == Values{{"python", "3.12"}, {"python", "3.13"}});
+  CHECK(choice({0, 4}).empty());
 }
 
 TEST_CASE("changes come by weight, and what a failed job never reached has not gone") {
