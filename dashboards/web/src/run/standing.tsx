@@ -32,7 +32,8 @@ function ChangeTag({ change: { what, before, after } }: { change: Change }) {
 }
 
 /** Why a failure stands as it does, and what has changed since its job last passed. */
-export function StandingNote({ of: { standing_reason: reason, last_passed: passed, changes } }: { of: Standing }) {
+export function StandingNote({ of }: { of: Standing }) {
+  const { standing, standing_reason: reason, last_passed: passed, changes } = of;
   if (!reason && !passed) return null;
   return (
     <div class="standing-note">
@@ -40,8 +41,8 @@ export function StandingNote({ of: { standing_reason: reason, last_passed: passe
         {reason && `${reason.charAt(0).toUpperCase()}${reason.slice(1)}. `}
         {passed && (
           <a href={`#/runs/${passed.run}`}>
-            {reason?.includes(`run ${passed.run}`)
-              ? "Open that run"
+            {standing === "new"
+              ? "Open its last pass"
               : `Last pass: #${passed.run} ${shortCommit(passed.commit ?? "")}`}
           </a>
         )}

@@ -31,8 +31,9 @@ export const sessionsText = ({ legs, helpers }: Outcome): string =>
 
 /** Its usual time is that of a build from nothing, and says little of one that fetched or reused its work. */
 export function isComparable({ compiles, legs, helpers, reused_from: reused }: Outcome): boolean {
-  const isWarm = compiles && legs <= 1 && helpers === 0 ? 9 * compiles.fetched > compiles.compiled : false;
-  return reused === null && !isWarm;
+  // Legs and helpers fetch from one another, which is no head start.
+  if (!compiles || legs > 1 || helpers > 0) return reused === null;
+  return reused === null && 9 * compiles.fetched <= compiles.compiled + compiles.uncacheable;
 }
 
 /** Where a run came from. Each part links to the runs that share it. */
