@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "common/decimal.hpp"
+#include "common/files.hpp"
 #include "common/text.hpp"
 
 namespace weft::reports {
@@ -50,18 +51,21 @@ double link_seconds(const Edge& edge) {
   return edge.compiles_and_links() ? edge.link_cpu_seconds.value_or(0) : edge.cpu_seconds.value_or(edge.seconds);
 }
 
+// A script may compile several sources to one name in turn.
+std::string compile_name(const Edge& edge) { return edge.path() + '\0' + fs::path(edge.source).filename().string(); }
+
 // Every leg and helper comes to each file: it compiles it, fetches it, or is cut off.
 std::vector<Edge> once_each(std::vector<Edge> edges) {
   std::unordered_set<std::string> done;
   for (const Edge& edge : edges) {
-    if (edge.was_stored()) done.insert(edge.path());
+    if (edge.was_stored()) done.insert(compile_name(edge));
   }
   std::vector<Edge> kept;
   for (Edge& edge : edges) {
-    const bool is_repeat = edge.cache == "hit" && !done.insert(edge.path()).second;
+    const bool is_repeat = edge.cache == "hit" && !done.insert(compile_name(edge)).second;
     if (!is_repeat) kept.push_back(std::move(edge));
   }
-  std::erase_if(kept, [&](const Edge& edge) { return !edge.passed() && done.contains(edge.path()); });
+  std::erase_if(kept, [&](const Edge& edge) { return !edge.passed() && done.contains(compile_name(edge)); });
   return kept;
 }
 
