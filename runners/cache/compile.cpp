@@ -158,6 +158,8 @@ std::string Compile::write_note(const launcher::Result& result, const Compiled& 
   now_.seconds = cost.seconds;
   std::string doubt = now_.files.empty() ? result.obstacle : room_.files.describe(now_, request_, began_);
   has_new_note_ = !now_.files.empty() && doubt.empty();
+  // With a manifest ccache would not read that file, and so not see that the date has changed.
+  if (!now_.clock_reader.empty()) now_.manifest_key = now_.manifest = "";
   // The object may be of other text than its key.
   if (!has_new_note_) made_.reset();
   return doubt;

@@ -11,6 +11,7 @@
 #include "runners/cache/build_tools.hpp"
 #include "runners/cache/compile.hpp"
 #include "runners/cache/loopback.hpp"
+#include "runners/cache/read_ahead.hpp"
 #include "runners/launcher/portable_paths.hpp"
 #include "runners/launcher/stand_ins.hpp"
 
@@ -56,6 +57,7 @@ class Desk::State {
     if (!changed_.wait_for(lock, stop, longest, [&] { return compiles_.empty(); }) && !stop.stop_requested())
       settings_.warn(fmt::format("the compile store is slow, so it lacks {}", counted(compiles_.size(), "compile")));
     const CompileCounts counts = counts_;
+    const bool is_all_stored = compiles_.empty();
     lock.unlock();
     const bool used = counts.compiled + counts.fetched > 0;
     const std::string* path = last_value(settings_.variables, "PATH");
@@ -63,6 +65,7 @@ class Desk::State {
     const bool through_weft = used && !floor_.was_bypassed();
     if (through_weft != was_through_weft_ && !stop.stop_requested() && (used || floor_.was_bypassed()))
       shelf_.put_word(settings_.job_name, through_weft ? kAllThroughWeft : "not all");
+    if (is_all_stored && !stop.stop_requested()) read_ahead_.pass_on();
     return counts;
   }
 
@@ -220,6 +223,7 @@ class Desk::State {
   Shelf shelf_;
   Floor floor_;
   SourceFiles files_;
+  ReadAhead read_ahead_{shelf_, files_, settings_.job_name};
   const Compile::Room room_{shelf_,
                             floor_,
                             files_,

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <fstream>
-#include <set>
 #include <unordered_map>
 
 #include "common/crypto.hpp"
@@ -76,16 +75,50 @@ std::shared_ptr<const Facts> SourceFiles::recall(Memo<Facts>& memo, const std::s
   return nullptr;
 }
 
-std::string SourceFiles::programs_digest(const Words& programs, const std::string& base_folder) {
+std::shared_ptr<const SourceFiles::Contents> SourceFiles::program(const std::string& path,
+                                                                  const std::string& left_out) {
   // The first compiles of a job all ask at once, for a hundred megabytes.
   const std::lock_guard lock(programs_mutex_);
+  return recall(programs_, path,
+                [&](const FileStamp& stamp) { return Contents{stamp, digest_without(path, left_out)}; });
+}
+
+std::shared_ptr<const SourceFiles::Contents> SourceFiles::source(const std::string& path) {
+  return recall(sources_, path, [&](const FileStamp& stamp) {
+    const std::string text = read_file(path, kLargestFile);
+    return Contents{stamp, sha256_hex(text).substr(0, kDigestDigits), launcher::reads_the_clock(text),
+                    launcher::has_assembler_include(text), names_asked_for(text)};
+  });
+}
+
+InstalledFiles SourceFiles::installed_files_used() {
+  const std::lock_guard lock(mutex_);
+  return used_;
+}
+
+void SourceFiles::read_ahead(const InstalledFiles& files, const std::stop_token& stop) {
+  // What was a file on another runner may be a pipe here.
+  const auto wanted = [&](const std::string& path) {
+    std::error_code absent;
+    return !stop.stop_requested() && fs::is_regular_file(path, absent);
+  };
+  for (const auto& path : files.programs) {
+    if (wanted(path)) program(path, "");
+  }
+  for (const auto& path : files.headers) {
+    if (wanted(path)) source(path);
+  }
+}
+
+std::string SourceFiles::programs_digest(const Words& programs, const std::string& base_folder) {
   Sha256 digest;
   for (const auto& path : programs) {
-    const auto contents = recall(programs_, path, [&](const FileStamp& stamp) {
-      return Contents{stamp, digest_without(path, launcher::is_below(path, base_folder) ? base_folder : "")};
-    });
+    const bool is_installed = !launcher::is_below(path, base_folder);
+    const auto contents = program(path, is_installed ? "" : base_folder);
     if (!contents) return "";
     digest.add(contents->digest);
+    const std::lock_guard lock(mutex_);
+    if (is_installed) used_.programs.insert(path);
   }
   return digest.hex();
 }
@@ -99,12 +132,7 @@ std::string SourceFiles::describe(Note& note, const launcher::Request& request,
   note.file_digests.clear();
   note.clock_reader.clear();
   for (const auto& file : note.files) {
-    const std::string path = seen_from(request.directory, file);
-    const auto contents = recall(sources_, path, [&](const FileStamp& stamp) {
-      const std::string text = read_file(path, kLargestFile);
-      return Contents{stamp, sha256_hex(text).substr(0, kDigestDigits), launcher::reads_the_clock(text),
-                      launcher::has_assembler_include(text), names_asked_for(text)};
-    });
+    const auto contents = source(seen_from(request.directory, file));
     if (!contents) return kChanged;
     if (contents->has_assembler_include) return fs::path(file).filename().string() + " has the assembler read a file";
     // A time still to come is another machine's, and no sign of a write.
@@ -118,6 +146,10 @@ std::string SourceFiles::describe(Note& note, const launcher::Request& request,
     folders.push_back(slash == std::string::npos ? "." : file.substr(0, slash));
   }
   note.rivals = rivals(wanted, folders, request.directory);
+  const std::lock_guard lock(mutex_);
+  for (const auto& file : note.files) {
+    if (file.starts_with('/')) used_.headers.insert(file);
+  }
   return "";
 }
 

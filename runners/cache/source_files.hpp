@@ -3,12 +3,22 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
+#include <stop_token>
 #include <unordered_set>
 
 #include "runners/cache/note.hpp"
 #include "runners/cache/platform.hpp"
 
 namespace weft::cache {
+
+/// Those outside the job's folders, which the next job is likely to find in the same place.
+struct InstalledFiles {
+  std::set<std::string> programs;
+  std::set<std::string> headers;
+};
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InstalledFiles, programs, headers)
 
 /// Reads what compiles depend on, each file once while it stays the same. Any thread may call.
 class SourceFiles {
@@ -20,6 +30,11 @@ class SourceFiles {
   /// Fills in what the note says of its `files`. Gives the reason where they are no sound key, as when one was written
   /// after `since`; else nothing.
   std::string describe(Note& note, const launcher::Request& request, std::chrono::system_clock::time_point since);
+
+  /// What the two calls above have read of them.
+  InstalledFiles installed_files_used();
+  /// It only saves those calls time: a file that changes afterwards is read again.
+  void read_ahead(const InstalledFiles& files, const std::stop_token& stop);
 
  private:
   struct Contents {
@@ -38,6 +53,8 @@ class SourceFiles {
 
   template <typename Facts, typename Read>
   std::shared_ptr<const Facts> recall(Memo<Facts>& memo, const std::string& path, const Read& read);
+  std::shared_ptr<const Contents> program(const std::string& path, const std::string& left_out);
+  std::shared_ptr<const Contents> source(const std::string& path);
 
   /// ccache's shortcut checks the headers that were read, and misses a new file that would be found before one of
   /// them. So this is a digest of every file, in any folder searched, that has the name of one of `wanted`.
@@ -48,6 +65,7 @@ class SourceFiles {
   Memo<Contents> sources_;
   Memo<Contents> programs_;
   Memo<Listing> folders_;
+  InstalledFiles used_;
 };
 
 }  // namespace weft::cache

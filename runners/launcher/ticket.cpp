@@ -87,17 +87,19 @@ void Ticket::describe_compile(Request& request) {
 Values Ticket::ccache_variables() const {
   // The longest silence that ccache allows.
   constexpr const char* kAttributes = "|connect-timeout=60000|operation-timeout=60000|helper=_builtin_";
-  return {{"CCACHE_CONFIGPATH", "/dev/null"},
-          {"CCACHE_DIR", (folder_ / "ccache").string()},
-          {"CCACHE_TEMPDIR", (folder_ / "ccache").string()},
-          {"CCACHE_REMOTE_STORAGE", terms_.url + kAttributes},
-          {"CCACHE_REMOTE_ONLY", "1"},
-          {"CCACHE_NOSTATS", "1"},
-          {"CCACHE_BASEDIR", paths_.base().string()},
-          {"CCACHE_NOHASHDIR", "1"},
-          {"CCACHE_COMPILERCHECK", "string:" + terms_.compiler_digest},
-          // A fresh checkout's files are all new. The desk stores nothing whose files changed during the compile.
-          {"CCACHE_SLOPPINESS", "include_file_ctime,include_file_mtime,locale"}};
+  return {
+      {"CCACHE_CONFIGPATH", "/dev/null"},
+      {"CCACHE_DIR", (folder_ / "ccache").string()},
+      {"CCACHE_TEMPDIR", (folder_ / "ccache").string()},
+      {"CCACHE_REMOTE_STORAGE", terms_.url + kAttributes},
+      {"CCACHE_REMOTE_ONLY", "1"},
+      {"CCACHE_NOSTATS", "1"},
+      {"CCACHE_BASEDIR", paths_.base().string()},
+      {"CCACHE_NOHASHDIR", "1"},
+      {"CCACHE_COMPILERCHECK", "string:" + terms_.compiler_digest},
+      // The desk checks the files: it stores nothing whose files changed during the compile, and gives ccache a
+      // manifest only where all their bytes are as they were.
+      {"CCACHE_SLOPPINESS", "include_file_ctime,include_file_mtime,file_stat_matches,file_stat_matches_ctime,locale"}};
 }
 
 std::optional<Usage> Ticket::run_through_ccache(const Runner& runner, Result& result) {

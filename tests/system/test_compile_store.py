@@ -98,6 +98,35 @@ def test_another_compiler_at_the_same_path_with_the_same_time_is_a_miss(store):
     assert misses(store, run)["word.c"][0] == "compiler"
 
 
+def test_a_header_that_is_old_on_every_runner_counts_by_its_bytes_and_the_date(each_store, tmp_path):
+    """It is read ahead while the job starts, and ccache is told to trust a file's size and time."""
+    header = tmp_path / "installed" / "text.h"
+    main = "#include <stdio.h>\n#include <text.h>\nint main(void) { puts(TEXT); }\n"
+    write_files(each_store.source, {"main.c": main})
+    build = f'gcc -I{header.parent} -c main.c -o "$WEFT_JOB_DIR/main.o"; cd "$WEFT_JOB_DIR"; gcc main.o; ./a.out'
+
+    def install(text):
+        return f"mkdir -p {header.parent}; echo '#define TEXT {text}' > {header}; touch -d 2020-01-01 {header}"
+
+    def printed(before="true", day=0):
+        return last_line(each_store, each_store.run(cached(f"{before}; {build}", env={"SOURCE_DATE_EPOCH": day})))
+
+    # ccache notes no time for a file that changed within the last second.
+    aged = f"until [ $(date +%s) -gt $(($(stat -c %Z {header}) + 1)) ]; do sleep 0.1; done"
+    assert printed(install('"first!"') + "; " + aged) == printed() == "first!"
+    assert printed(install('"second"')) == "second"
+    assert printed(install("__DATE__") + "; " + aged) == "Jan  1 1970"
+    assert printed(day=86400) == "Jan  2 1970"
+
+
+def test_sources_that_are_compiled_to_one_name_each_keep_their_row(store):
+    write_files(store.source, {"a.c": "int a;\n", "b.c": "int b;\n", "c.c": "int;;broken(\n"})
+    spec = cached('for name in a b c; do gcc -c $name.c -o "$WEFT_JOB_DIR/probe.o" || true; done')
+    for _ in "cold", "warm":
+        report = store.json("costs", f"{store.run(spec)['id']}/build")
+        assert sorted(edge["source"] for edge in report["slowest"]) == ["a.c", "b.c", "c.c"]
+
+
 def test_what_cannot_be_stored_is_built_and_named(store):
     write_files(store.source, GREETER | {"bad.c": "int broken(\n"})
     script = """
