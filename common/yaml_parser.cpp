@@ -117,6 +117,8 @@ class YamlTreeBuilder : public YAML::EventHandler {
       throw InputError(node.place, "the file has too many values for so long a path; shorten the path, or split it");
     }
     if (kind != Yaml::Kind::null && open_.empty() && !root_.is_null()) {
+      // A first key that is mistyped reads as a document of its own, which is one text.
+      if (root_.kind == Yaml::Kind::scalar) throw source_.syntax_error(mark.pos, node.place, "a text stands above");
       throw InputError(node.place, "a second YAML document starts here; remove the `---` or check the indentation");
     }
     return node;

@@ -37,6 +37,7 @@ TEST_CASE("YAML that would lose something is refused at its place") {
   CHECK_THROWS_WITH(parse_yaml("a: [${{ b }}]\n", "f.yml"), Contains("an unquoted ${{ }}"));
   CHECK_THROWS_WITH(parse_yaml("a: \xFF\n", "f.yml"), Contains("not UTF-8"));
   CHECK_THROWS_WITH(parse_yaml("a:\u00A01\nb: 2\n", "f.yml"), Contains("line 1 has a no-break space"));
+  CHECK_THROWS_WITH(parse_yaml("a:\u00A01\n# b\nb: 2\n", "f.yml"), Contains("line 1 has a no-break space"));
   CHECK_THROWS_WITH(parse_yaml("```yaml\na: 1\n```\n", "f.yml"), Contains("Markdown fence"));
   CHECK_THROWS_AS(parse_yaml(",", "f.yml"), weft::InputError);
 }
