@@ -8,12 +8,6 @@
 #include "common/text.hpp"
 
 namespace weft::cache {
-namespace {
-
-// An entry of ccache starts with two bytes of magic, its version, and its type.
-bool is_manifest(std::string_view entry) { return entry.size() > 3 && entry[3] == 1; }
-
-}  // namespace
 
 Compile::Compile(const Room& room, Floor::Id id, launcher::Request request)
     : room_(room), id_(id), request_(std::move(request)) {}
@@ -56,16 +50,15 @@ void Compile::check_note() {
   }
 }
 
-void Compile::begin(const std::function<void(launcher::Terms)>& start) {
+launcher::Terms Compile::begin() {
   const std::lock_guard lock(mutex_);
   recall();
   room_.floor.take_core(id_, expected_memory_, expected_seconds_);
   began_ = std::chrono::system_clock::now();
-  // Only nvcc's launcher needs the check's outcome. Otherwise ccache starts up meanwhile, and waits for the lock.
-  const bool checks_first = before_ && !before_->nvcc_digest.empty();
-  if (checks_first) check_note();
-  start({.compiler_digest = now_.compiler_digest, .nvcc_digest = now_.nvcc_digest});
-  if (!checks_first) check_note();
+  check_note();
+  // Where a file reads the clock, only the preprocessor can tell what the text is now.
+  return {.compiler_digest = now_.compiler_digest,
+          .inputs_digest = now_.clock_reader.empty() ? now_.inputs_digest : ""};
 }
 
 // A compile holds one claim at a time, and none while it waits, so no two wait for each other.
@@ -86,7 +79,6 @@ void Compile::renew_claim(Floor::Clock::time_point since) {
 std::optional<std::string> Compile::get(const std::string& key) {
   const std::lock_guard lock(mutex_);
   if (concluded_ || made_ || fetched_) return std::nullopt;
-  if (key == now_.manifest_key) return now_.manifest;
   if (key != claim_) set_claim("");
   Compiled found;
   Store::Status status = room_.shelf.fetch(key, id_, found);
@@ -141,25 +133,16 @@ Store::Status Compile::wait_for_holder(const std::string& key, Compiled& found) 
 
 void Compile::put(const std::string& key, std::string bytes) {
   const std::lock_guard lock(mutex_);
-  if (concluded_) return;
-  if (is_manifest(bytes)) {
-    now_.manifest_key = key;
-    now_.manifest = std::move(bytes);
-    has_new_note_ = true;
-  } else {
-    made_.emplace(key, Compiled{.bytes = std::move(bytes)});
-  }
+  if (!concluded_) made_.emplace(key, Compiled{.bytes = std::move(bytes)});
 }
 
 std::string Compile::write_note(const launcher::Result& result, const Compiled& cost) {
   if (!result.files.empty()) now_.files = result.files;
-  now_.nvcc_digest = result.nvcc_digest;
+  now_.inputs_digest = result.inputs_digest;
   now_.memory = cost.memory;
   now_.seconds = cost.seconds;
   std::string doubt = now_.files.empty() ? result.obstacle : room_.files.describe(now_, request_, began_);
   has_new_note_ = !now_.files.empty() && doubt.empty();
-  // With a manifest ccache would not read that file, and so not see that the date has changed.
-  if (!now_.clock_reader.empty()) now_.manifest_key = now_.manifest = "";
   // The object may be of other text than its key.
   if (!has_new_note_) made_.reset();
   return doubt;
@@ -195,7 +178,7 @@ launcher::Verdict Compile::conclude(const launcher::Result& result) {
     verdict.miss_reason = miss.reason;
     verdict.miss_detail = miss.detail;
   } else if (fetched_) {
-    if (has_new_note_ || !before_holds_) write_note(result, *fetched_);
+    if (!before_holds_) write_note(result, *fetched_);
     verdict.cache = "hit";
     verdict.seconds_saved = std::max(0.0, fetched_->seconds - seconds);
   } else {

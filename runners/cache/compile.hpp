@@ -27,8 +27,8 @@ class Compile {
 
   Compile(const Room& room, Floor::Id id, launcher::Request request);
 
-  /// Calls `start` once it may run. The terms have no URL yet.
-  void begin(const std::function<void(launcher::Terms)>& start);
+  /// Returns once it may run. The terms have no URL yet.
+  launcher::Terms begin();
   /// Where another job is making it, waits for that without a core. Nothing means that this one is to make it.
   std::optional<std::string> get(const std::string& key);
   void put(const std::string& key, std::string bytes);

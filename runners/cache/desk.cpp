@@ -114,11 +114,10 @@ class Desk::State {
   }
 
   void converse(Connection& connection, Compile& compile, Floor::Id id, const std::string& directory) {
-    compile.begin([&](launcher::Terms terms) {
-      if (!terms.compiler_digest.empty())
-        terms.url = fmt::format("http://127.0.0.1:{}/{}/{}", ccaches_.port(), token_, id);
-      connection.send(launcher::pack(terms));
-    });
+    launcher::Terms terms = compile.begin();
+    if (!terms.compiler_digest.empty())
+      terms.url = fmt::format("http://127.0.0.1:{}/{}/{}", ccaches_.port(), token_, id);
+    connection.send(launcher::pack(terms));
     launcher::Verdict verdict;
     do {
       const auto result = launcher::unpack<launcher::Result>(connection.receive());

@@ -52,7 +52,7 @@ Miss explain_miss(const std::optional<Note>& before, const Note& now) {
   if (auto flag = flag_change(before->flags, now.flags, true); !flag.empty()) return {"flag", flag};
   if (!added.empty()) return {"header", added};
   if (auto gone = first_not_in(before->files, now.files); !gone.empty()) return {"header", gone};
-  if (before->rivals != now.rivals) return {"header", "one that __has_include asks for"};
+  if (before->rivals != now.rivals) return {"header", "one that it looks for and does not read"};
   if (!now.clock_reader.empty()) return {"uncacheable", now.clock_reader + " names the date or the time"};
   return {"evicted", ""};
 }

@@ -11,8 +11,8 @@ namespace weft::cache {
 
 using launcher::Words;
 
-/// What is known of the last time that a command ran. It says how much memory to keep for it, whether ccache's
-/// shortcut past the preprocessor may be taken, and what has changed.
+/// What is known of the last time that a command ran. It says how much memory to keep for it, whether the
+/// preprocessor may be skipped, and what has changed.
 struct Note {
   int64_t memory = 0;
   double seconds = 0;
@@ -25,15 +25,12 @@ struct Note {
   Words file_digests;
   /// Of the files that could take a header's place; see SourceFiles::rivals.
   std::string rivals;
-  std::string clock_reader;  ///< a file that names the date or the time
-  std::string nvcc_digest;
-  /// ccache's list of the files, which leads it straight to the result.
-  std::string manifest_key;
-  std::string manifest;
+  std::string clock_reader;   ///< a file that names the date or the time
+  std::string inputs_digest;  ///< see launcher::Inputs
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Note, memory, seconds, compiler_version, compiler_digest, flags, files, file_digests,
-                                   rivals, clock_reader, nvcc_digest, manifest_key, manifest)
+                                   rivals, clock_reader, inputs_digest)
 
 struct Miss {
   std::string reason;  ///< new, source, header, flag, compiler or evicted

@@ -26,6 +26,7 @@ struct FileStamp {
   int64_t size = 0;
   std::chrono::nanoseconds modified{0};  ///< since 1970
   std::chrono::nanoseconds changed{0};
+  bool is_plain_file = false;
   bool operator==(const FileStamp&) const = default;
 };
 

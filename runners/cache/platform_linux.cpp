@@ -16,7 +16,8 @@ std::optional<FileStamp> stamp_of(const std::string& path) {
   struct stat status{};
   if (::stat(path.c_str(), &status) != 0) return std::nullopt;
   const auto time = [](timespec at) { return std::chrono::seconds(at.tv_sec) + std::chrono::nanoseconds(at.tv_nsec); };
-  return FileStamp{status.st_dev, status.st_ino, status.st_size, time(status.st_mtim), time(status.st_ctim)};
+  return FileStamp{status.st_dev,        status.st_ino,        status.st_size,
+                   time(status.st_mtim), time(status.st_ctim), S_ISREG(status.st_mode)};
 }
 
 int64_t available_memory() {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <fstream>
-#include <unordered_map>
+#include <unordered_set>
 
 #include "common/crypto.hpp"
 #include "runners/launcher/dependencies.hpp"
@@ -12,6 +12,7 @@ namespace weft::cache {
 namespace {
 
 constexpr size_t kLargestFile = size_t{1} << 30;
+constexpr int64_t kLargestRival = 16 << 20;
 constexpr size_t kDigestDigits = 32;
 
 std::string seen_from(const std::string& directory, const std::string& path) {
@@ -25,15 +26,12 @@ bool has_settled(const FileStamp& stamp) {
   return age > (stamp.changed % 1s == 0s ? 2s : 50ms);
 }
 
-Words names_asked_for(std::string_view text) {
-  Words names;
-  for (size_t at = text.find("__has_include"); at != std::string_view::npos; at = text.find("__has_include", at + 1)) {
-    const size_t open = text.find_first_of("<\")\n", at);
-    if (open == std::string_view::npos || text[open] == ')' || text[open] == '\n') continue;
-    const size_t close = text.find_first_of(">\"\n", open + 1);
-    if (close != std::string_view::npos) names.emplace_back(text.substr(open + 1, close - open - 1));
+std::string macros_in(const Words& flags) {
+  std::string text;
+  for (const auto& flag : flags) {
+    if (flag.find("-D") != std::string::npos) text += "#define " + flag + "\n";
   }
-  return names;
+  return text;
 }
 
 std::string digest_without(const std::string& path, std::string_view left_out) {
@@ -87,7 +85,16 @@ std::shared_ptr<const SourceFiles::Contents> SourceFiles::source(const std::stri
   return recall(sources_, path, [&](const FileStamp& stamp) {
     const std::string text = read_file(path, kLargestFile);
     return Contents{stamp, sha256_hex(text).substr(0, kDigestDigits), launcher::reads_the_clock(text),
-                    launcher::has_assembler_include(text), names_asked_for(text)};
+                    launcher::header_names(text)};
+  });
+}
+
+std::shared_ptr<const SourceFiles::Listing> SourceFiles::listing_of(const std::string& folder) {
+  return recall(folders_, folder, [&](const FileStamp& stamp) {
+    Listing listing{stamp};
+    for (const auto& entry : fs::directory_iterator(folder)) listing.names.push_back(entry.path().filename().string());
+    std::ranges::sort(listing.names);
+    return listing;
   });
 }
 
@@ -99,8 +106,7 @@ InstalledFiles SourceFiles::installed_files_used() {
 void SourceFiles::read_ahead(const InstalledFiles& files, const std::stop_token& stop) {
   // What was a file on another runner may be a pipe here.
   const auto wanted = [&](const std::string& path) {
-    std::error_code absent;
-    return !stop.stop_requested() && fs::is_regular_file(path, absent);
+    return !stop.stop_requested() && stamp_of(path).value_or(FileStamp()).is_plain_file;
   };
   for (const auto& path : files.programs) {
     if (wanted(path)) program(path, "");
@@ -126,26 +132,24 @@ std::string SourceFiles::programs_digest(const Words& programs, const std::strin
 std::string SourceFiles::describe(Note& note, const launcher::Request& request,
                                   std::chrono::system_clock::time_point since) {
   constexpr const char* kChanged = "a file changed meanwhile";
-  Words wanted = note.files;
-  Words folders = request.search_folders;
-  folders.emplace_back("/usr/local/include");
+  HeaderSearch search(request.search_folders);
+  std::vector<std::shared_ptr<const Contents>> read;
   note.file_digests.clear();
   note.clock_reader.clear();
   for (const auto& file : note.files) {
-    const auto contents = source(seen_from(request.directory, file));
+    const auto& contents = read.emplace_back(source(seen_from(request.directory, file)));
     if (!contents) return kChanged;
-    if (contents->has_assembler_include) return fs::path(file).filename().string() + " has the assembler read a file";
     // A time still to come is another machine's, and no sign of a write.
     const auto written = contents->stamp.modified;
     if (written > since.time_since_epoch() && written <= std::chrono::system_clock::now().time_since_epoch())
       return kChanged;
     note.file_digests.push_back(contents->digest);
     if (contents->reads_the_clock) note.clock_reader = fs::path(file).filename().string();
-    wanted.insert(wanted.end(), contents->asked_for.begin(), contents->asked_for.end());
-    const size_t slash = file.rfind('/');
-    folders.push_back(slash == std::string::npos ? "." : file.substr(0, slash));
+    search.add_file(file, contents->header_names);
   }
-  note.rivals = rivals(wanted, folders, request.directory);
+  const Words names_in_flags = launcher::header_names(macros_in(request.flags));
+  search.add_file(note.files.at(0), names_in_flags);
+  note.rivals = rivals(search, note.files, request.directory);
   const std::lock_guard lock(mutex_);
   for (const auto& file : note.files) {
     if (file.starts_with('/')) used_.headers.insert(file);
@@ -153,34 +157,27 @@ std::string SourceFiles::describe(Note& note, const launcher::Request& request,
   return "";
 }
 
-std::string SourceFiles::rivals(const Words& wanted, const Words& folders, const std::string& directory) {
-  // How a header was named is not known, so each ending of its path counts: c.h, b/c.h and a/b/c.h.
-  std::unordered_map<std::string_view, std::set<std::string_view>> endings_by_first_part;
-  for (const std::string_view path : wanted) {
-    for (size_t start = 0; start < path.size();) {
-      const size_t end = std::min(path.find('/', start), path.size());
-      endings_by_first_part[path.substr(start, end - start)].insert(path.substr(start));
-      start = end + 1;
-    }
-  }
-  const std::unordered_set<std::string_view> known(wanted.begin(), wanted.end());
+std::string SourceFiles::rivals(const HeaderSearch& search, const Words& files_read, const std::string& directory) {
+  const std::unordered_set<std::string_view> known(files_read.begin(), files_read.end());
   std::string found;
-  for (const auto& folder : std::set(folders.begin(), folders.end())) {
-    const std::string path = seen_from(directory, folder);
-    const auto listing = recall(folders_, path, [&](const FileStamp& stamp) {
-      Listing fresh{stamp};
-      for (const auto& entry : fs::directory_iterator(path)) fresh.names.push_back(entry.path().filename().string());
-      std::ranges::sort(fresh.names);
-      return fresh;
-    });
+  const auto look_at = [&](const std::string& rival) {
+    if (known.contains(rival)) return;
+    const std::string path = seen_from(directory, rival);
+    const auto stamp = stamp_of(path);
+    if (!stamp || !stamp->is_plain_file) return;
+    const auto contents = stamp->size <= kLargestRival ? source(path) : nullptr;
+    found += rival + '\0' + (contents ? contents->digest : "");
+  };
+  std::ranges::for_each(search.other_paths(), look_at);
+  for (const auto& folder : search.folders()) {
+    const auto listing = listing_of(seen_from(directory, folder));
     if (!listing) continue;
-    for (const auto& name : listing->names) {
-      const auto endings = endings_by_first_part.find(name);
-      if (endings == endings_by_first_part.end()) continue;
-      for (const std::string_view ending : endings->second) {
-        const std::string rival = folder + "/" + std::string(ending);
-        if (ending == name || known.contains(rival) || stamp_of(seen_from(directory, rival))) found += rival + '\0';
-      }
+    for (const auto& entry : listing->names) {
+      // gcc takes a precompiled header in place of the one that is named.
+      if (entry.ends_with(".gch")) found += entry + '\0';
+      const auto* names = search.names_through(entry);
+      if (names == nullptr) continue;
+      for (const std::string_view name : *names) look_at(folder + "/" + std::string(name));
     }
   }
   return sha256_hex(found).substr(0, kDigestDigits);

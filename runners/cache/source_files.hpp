@@ -5,8 +5,8 @@
 #include <mutex>
 #include <set>
 #include <stop_token>
-#include <unordered_set>
 
+#include "runners/cache/header_search.hpp"
 #include "runners/cache/note.hpp"
 #include "runners/cache/platform.hpp"
 
@@ -41,8 +41,7 @@ class SourceFiles {
     FileStamp stamp;
     std::string digest;
     bool reads_the_clock = false;
-    bool has_assembler_include = false;
-    Words asked_for;  ///< with __has_include
+    Words header_names;
   };
   struct Listing {
     FileStamp stamp;
@@ -55,10 +54,11 @@ class SourceFiles {
   std::shared_ptr<const Facts> recall(Memo<Facts>& memo, const std::string& path, const Read& read);
   std::shared_ptr<const Contents> program(const std::string& path, const std::string& left_out);
   std::shared_ptr<const Contents> source(const std::string& path);
+  std::shared_ptr<const Listing> listing_of(const std::string& folder);
 
-  /// ccache's shortcut checks the headers that were read, and misses a new file that would be found before one of
-  /// them. So this is a digest of every file, in any folder searched, that has the name of one of `wanted`.
-  std::string rivals(const Words& wanted, const Words& folders, const std::string& directory);
+  /// The headers that were read do not show a new file that would be found before one of them, one that
+  /// `__has_include` asks for, or one that `#pragma once` passed over. So this is a digest of all else that is found.
+  std::string rivals(const HeaderSearch& search, const Words& files_read, const std::string& directory);
 
   std::mutex mutex_;
   std::mutex programs_mutex_;

@@ -8,6 +8,7 @@
 
 #include "common/crypto.hpp"
 #include "common/text.hpp"
+#include "runners/launcher/dependencies.hpp"
 
 namespace weft::launcher {
 namespace {
@@ -94,6 +95,7 @@ class CompileReader {
     read_variables();
     read_parts_of_options();
     check_language();
+    name_relocatable_object();
     if (!makes_object_) refuse("it makes no object with -c");
     if (wants_dependencies_ && command_.dependency_file.empty())
       command_.dependency_file = fs::path(line_.output).replace_extension(".d").string();
@@ -129,6 +131,9 @@ class CompileReader {
       if (processor.empty()) refuse(flag + " depends on the processor");
       flag += " on processor " + processor;
     }
+    // Reproducible builds define these macros themselves, which does no harm.
+    const std::string value = flag.substr(std::min(flag.find('='), flag.size()));
+    if (reads_the_clock(value)) refuse("an option names the date or the time");
     command_.flags.push_back(flag.find("-D") == std::string::npos ? paths_.masked(flag) : flag);
   }
 
@@ -159,11 +164,15 @@ class CompileReader {
   }
 
   bool take_output_option(const std::string& word) {
-    if (is_one_of(word, {"-MD", "-MMD", "--generate-dependencies-with-compile",
-                         "--generate-nonsystem-dependencies-with-compile"})) {
+    if (word == "-MD" || word == "--generate-dependencies-with-compile") {
       wants_dependencies_ = true;
+    } else if (word == "-MMD" || word == "--generate-nonsystem-dependencies-with-compile") {
+      wants_dependencies_ = true;
+      command_.lists_system_headers = false;
+      add_flag("-MMD");
     } else if (word == "-MP" || word == "--generate-dependency-targets") {
       command_.output_options.emplace_back("-MP");
+      add_flag("-MP");
     } else if (is_one_of(word, {"-o", "--output-file", "--output"})) {
       command_.output_options.insert(command_.output_options.end(), {"-o", next_word()});
     } else if (is_one_of(word, {"-o" + line_.output, "-o=" + line_.output, "--output-file=" + line_.output})) {
@@ -181,6 +190,8 @@ class CompileReader {
       if (word == "-dc" || word == "--device-c") add({"-rdc=true"});
     } else if (word == "-include" || word == "-imacros") {
       add({word, paths_.relative(next_word())});
+    } else if (nvcc() && word == "--pre-include") {
+      add({"-include", paths_.relative(next_word())});
     } else if (nvcc() && (word.starts_with("-X") || word.ends_with("-options")) &&
                word.find('=') == std::string::npos) {
       // As one word, since ccache would take a value such as -DX for an option, and move it.
@@ -238,6 +249,17 @@ class CompileReader {
       return is_one_of(flag, {"-x cuda", "-x hip", "-xcuda", "-xhip"}) || flag.starts_with("--offload-arch");
     });
     if (offloads || (!known && (extension != ".cu" || !nvcc()))) refuse("only C, C++ and nvcc's CUDA are stored");
+  }
+
+  // nvcc gives each such object an id of its own, and two with the same id do not link together.
+  void name_relocatable_object() {
+    const bool is_relocatable = std::ranges::any_of(command_.flags, [](const std::string& flag) {
+      return flag.find("-rdc") != std::string::npos || flag.find("--relocatable-device-code") != std::string::npos;
+    });
+    if (!nvcc() || !is_relocatable || command_.source.empty()) return;
+    const fs::path output = paths_.masked(line_.output);
+    add_flag(fmt::format("{} from {}", (output.is_absolute() ? output.filename() : output).string(),
+                         fs::absolute(command_.source).lexically_normal().string()));
   }
 
   const CommandLine& line_;

@@ -14,6 +14,7 @@ struct CompileCommand {
   std::string source;
   Words output_options;         ///< -o, and those that name the dependency file's target
   std::string dependency_file;  ///< empty where the command asks for none
+  bool lists_system_headers = true;
 
   /// What decides the object besides the compiler and the files: an option with its value, or a variable.
   Words flags;

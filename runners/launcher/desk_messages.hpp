@@ -47,7 +47,7 @@ struct Terms {
   bool nested = false;  ///< part of a command that was admitted, so it just runs
   std::string url;      ///< for ccache
   std::string compiler_digest;
-  std::string nvcc_digest;  ///< where the one of last time still holds
+  std::string inputs_digest;  ///< where the one of last time still holds
 };
 
 struct Result {
@@ -56,7 +56,7 @@ struct Result {
   int64_t peak_memory_bytes = 0;
   std::string obstacle;
   Words files;  ///< those that it read; may be empty where they are as last time
-  std::string nvcc_digest;
+  std::string inputs_digest;
 };
 
 struct Verdict {
@@ -72,8 +72,8 @@ struct Verdict {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeskAddress, port, token, session_folder, source_folder, recipe_hook_folder)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, token, process, directory, base_folder, place, output, source, flags,
                                    obstacle, lacks_ccache, search_folders, compiler_version, compiler_files)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Terms, nested, url, compiler_digest, nvcc_digest)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result, exit_code, seconds, peak_memory_bytes, obstacle, files, nvcc_digest)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Terms, nested, url, compiler_digest, inputs_digest)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result, exit_code, seconds, peak_memory_bytes, obstacle, files, inputs_digest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, again, cache, miss_reason, miss_detail, seconds_saved, seconds_waited,
                                    peak_memory_bytes)
 

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "common/text.hpp"
-#include "runners/launcher/nvcc_inputs.hpp"
+#include "runners/launcher/own_ccache.hpp"
 #include "runners/launcher/recorder.hpp"
 #include "runners/launcher/stand_ins.hpp"
 #include "runners/launcher/ticket.hpp"

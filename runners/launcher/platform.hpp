@@ -26,8 +26,8 @@ Usage run_command(const Words& command, const Values& variables = {}, const std:
 /// What a compiler says, untranslated and on either stream, when the link options ask it about itself.
 std::string messages_of(const Words& command);
 
-/// Runs it with no input and no output. False where that cannot be done.
-bool passes_quietly(const Words& command);
+/// The same, or nothing where the command fails.
+std::optional<std::string> messages_if_passes(const Words& command);
 
 /// The CPU time of the children that a process has waited for, if it is named `program` and the system tells.
 std::optional<double> finished_children_cpu(int process, std::string_view program);

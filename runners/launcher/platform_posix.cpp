@@ -114,18 +114,29 @@ Usage run_command(const Words& command, const Values& variables, const std::func
           .peak_memory_bytes = usage.ru_maxrss * kMaxRssUnit};
 }
 
-std::string messages_of(const Words& command) {
+namespace {
+
+struct Answer {
+  bool passed = false;
+  std::string messages;
+};
+
+Answer ask_program(const Words& command) {
   const ScratchFile messages(fs::temp_directory_path() / fmt::format("weft-{}.txt", unique_name()));
-  Words redirected{"/bin/sh", "-c", R"(set -C; LC_ALL=C "$@" < /dev/null > "$0" 2>&1)", messages.path().string()};
+  Words redirected{"/bin/sh", "-c", R"(set -C; export LC_ALL=C; exec "$@" < /dev/null > "$0" 2>&1)",
+                   messages.path().string()};
   redirected.insert(redirected.end(), command.begin(), command.end());
-  run_command(redirected);
-  return read_file(messages.path());
+  const bool passed = run_command(redirected).exit_code == 0;
+  return {passed, read_file(messages.path())};
 }
 
-bool passes_quietly(const Words& command) {
-  Words redirected{"/bin/sh", "-c", R"(exec "$0" "$@" < /dev/null > /dev/null 2>&1)"};
-  redirected.insert(redirected.end(), command.begin(), command.end());
-  return run_command(redirected).exit_code == 0;
+}  // namespace
+
+std::string messages_of(const Words& command) { return ask_program(command).messages; }
+
+std::optional<std::string> messages_if_passes(const Words& command) {
+  Answer answer = ask_program(command);
+  return answer.passed ? std::optional(std::move(answer.messages)) : std::nullopt;
 }
 
 std::optional<double> finished_children_cpu(int process, std::string_view program) {

@@ -51,7 +51,7 @@ Usage run_command(const Words& command, const Values& variables, const std::func
 // The link options are for ELF, which no compiler here links.
 std::string messages_of(const Words& /*command*/) { return {}; }
 
-bool passes_quietly(const Words& /*command*/) { return false; }
+std::optional<std::string> messages_if_passes(const Words& /*command*/) { return std::nullopt; }
 
 // Windows does not add a child's time to its parent's.
 std::optional<double> finished_children_cpu(int /*process*/, std::string_view /*program*/) { return std::nullopt; }

@@ -7,8 +7,6 @@
 #include "common/search_path.hpp"
 #include "common/text.hpp"
 #include "runners/launcher/compiler_parts.hpp"
-#include "runners/launcher/dependencies.hpp"
-#include "runners/launcher/nvcc_inputs.hpp"
 #include "runners/launcher/scratch_file.hpp"
 #include "runners/launcher/stand_ins.hpp"
 
@@ -87,40 +85,45 @@ void Ticket::describe_compile(Request& request) {
 Values Ticket::ccache_variables() const {
   // The longest silence that ccache allows.
   constexpr const char* kAttributes = "|connect-timeout=60000|operation-timeout=60000|helper=_builtin_";
-  return {
-      {"CCACHE_CONFIGPATH", "/dev/null"},
-      {"CCACHE_DIR", (folder_ / "ccache").string()},
-      {"CCACHE_TEMPDIR", (folder_ / "ccache").string()},
-      {"CCACHE_REMOTE_STORAGE", terms_.url + kAttributes},
-      {"CCACHE_REMOTE_ONLY", "1"},
-      {"CCACHE_NOSTATS", "1"},
-      {"CCACHE_BASEDIR", paths_.base().string()},
-      {"CCACHE_NOHASHDIR", "1"},
-      {"CCACHE_COMPILERCHECK", "string:" + terms_.compiler_digest},
-      // The desk checks the files: it stores nothing whose files changed during the compile, and gives ccache a
-      // manifest only where all their bytes are as they were.
-      {"CCACHE_SLOPPINESS", "include_file_ctime,include_file_mtime,file_stat_matches,file_stat_matches_ctime,locale"}};
+  return {{"CCACHE_CONFIGPATH", "/dev/null"},
+          {"CCACHE_DIR", (folder_ / "ccache").string()},
+          {"CCACHE_TEMPDIR", (folder_ / "ccache").string()},
+          {"CCACHE_REMOTE_STORAGE", terms_.url + kAttributes},
+          {"CCACHE_REMOTE_ONLY", "1"},
+          {"CCACHE_NOSTATS", "1"},
+          {"CCACHE_BASEDIR", paths_.base().string()},
+          {"CCACHE_NOHASHDIR", "1"},
+          {"CCACHE_COMPILERCHECK", "string:" + terms_.compiler_digest},
+          // weft's digest covers all that ccache would find by reading the headers.
+          {"CCACHE_NODIRECT", "1"},
+          // A fresh checkout's files are all new. The desk stores nothing whose files changed during the compile.
+          {"CCACHE_SLOPPINESS", "include_file_ctime,include_file_mtime,locale"}};
+}
+
+Inputs Ticket::inputs() const {
+  if (!terms_.inputs_digest.empty()) return {.digest = terms_.inputs_digest};
+  if (line_.driver != Driver::nvcc) return scan_inputs(compiler_.string(), command_, paths_);
+  // The quick scan is checked against the compile's own list, which must then be whole.
+  const NvccScan how = command_.lists_system_headers ? NvccScan::directives : NvccScan::whole;
+  return scan_nvcc_inputs(compiler_.string(), command_, paths_, how);
 }
 
 std::optional<Usage> Ticket::run_through_ccache(const Runner& runner, Result& result) {
+  Inputs read = inputs();
+  result = {.obstacle = read.obstacle, .files = std::move(read.files), .inputs_digest = read.digest};
+  if (!read.obstacle.empty()) return std::nullopt;
+
   const std::string stem = (folder_ / unique_name()).string();
   const ScratchFile log(stem + ".log");
   const ScratchFile own_list(stem + ".d");
   const ScratchFile digest(stem + ".inputs");
+  write_file(digest.path(), result.inputs_digest);
   Values variables = ccache_variables();
   variables.emplace_back("CCACHE_STATSLOG", log.path().string());
-  if (line_.driver == Driver::nvcc) {
-    NvccInputs inputs{.digest = terms_.nvcc_digest};
-    if (inputs.digest.empty()) inputs = read_nvcc_inputs(compiler_.string(), command_, paths_, NvccScan::directives);
-    result = {.obstacle = inputs.obstacle, .files = inputs.files, .nvcc_digest = inputs.digest};
-    if (!inputs.obstacle.empty()) return std::nullopt;
-    write_file(digest.path(), inputs.digest);
-    variables.emplace_back("CCACHE_EXTRAFILES", digest.path().string());
-    variables.emplace_back("CCACHE_COMPILERTYPE", "nvcc");
-    // The digest covers all that ccache would find by reading the headers or by preprocessing, so it does neither.
-    variables.emplace_back("CCACHE_NODIRECT", "1");
-    if (find_on_path("true")) variables.emplace_back("CCACHE_PREFIX_CPP", "true");
-  }
+  variables.emplace_back("CCACHE_EXTRAFILES", digest.path().string());
+  // With the digest, ccache need not preprocess.
+  if (find_on_path("true")) variables.emplace_back("CCACHE_PREFIX_CPP", "true");
+  if (line_.driver == Driver::nvcc) variables.emplace_back("CCACHE_COMPILERTYPE", "nvcc");
   // The runner's own settings could loosen the keys.
   for (const auto& name : variable_names()) {
     if (name.starts_with("CCACHE_") && name != "CCACHE_LOGFILE") change_variable(name, nullptr);
@@ -128,18 +131,16 @@ std::optional<Usage> Ticket::run_through_ccache(const Runner& runner, Result& re
 
   const std::string list = command_.dependency_file.empty() ? own_list.path().string() : command_.dependency_file;
   Words command{ccache_.string(), compiler_.string()};
-  for (const Words& more : {command_.options, command_.output_options, {"-MD", "-MF", list, "-c", command_.source}})
+  const Words rest{command_.lists_system_headers ? "-MD" : "-MMD", "-MF", list, "-c", command_.source};
+  for (const Words& more : {command_.options, command_.output_options, rest})
     command.insert(command.end(), more.begin(), more.end());
   const Usage usage = runner(command, variables);
 
   result.obstacle = reason_in_log(log.path());
   // The desk stores nothing whose files it is not told.
-  if (usage.exit_code == 0 && !result.files.empty() && !has_all_of(result.files, list))
+  const bool was_scanned = line_.driver == Driver::nvcc && !result.files.empty();
+  if (usage.exit_code == 0 && was_scanned && !has_all_of(result.files, list))
     result = {.obstacle = "nvcc -M does not list all its files"};
-  const bool files_are_known = result.obstacle == "ccache: direct cache hit" || line_.driver == Driver::nvcc;
-  if (usage.exit_code == 0 && !files_are_known && fs::is_regular_file(list)) {
-    for (const auto& file : parse_dependencies(read_file(list))) result.files.push_back(paths_.relative(file));
-  }
   return usage;
 }
 
@@ -155,7 +156,7 @@ Usage Ticket::run(const Runner& runner, const std::function<Usage()>& as_given) 
       result = {.obstacle = error.what()};
     }
     usage = cached ? *cached : as_given();
-    // With the time to list nvcc's files.
+    // With the time of the scan.
     usage.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     result.exit_code = usage.exit_code;
     result.seconds = usage.seconds;

@@ -5,6 +5,7 @@
 
 #include "runners/launcher/compile_command.hpp"
 #include "runners/launcher/desk_messages.hpp"
+#include "runners/launcher/inputs.hpp"
 #include "runners/launcher/job_link.hpp"
 #include "runners/launcher/platform.hpp"
 
@@ -31,6 +32,7 @@ class Ticket {
  private:
   void describe_compile(Request& request);
   std::optional<Usage> run_through_ccache(const Runner& runner, Result& result);
+  Inputs inputs() const;
   Values ccache_variables() const;
 
   const CommandLine& line_;

@@ -99,7 +99,7 @@ def test_another_compiler_at_the_same_path_with_the_same_time_is_a_miss(store):
 
 
 def test_a_header_that_is_old_on_every_runner_counts_by_its_bytes_and_the_date(each_store, tmp_path):
-    """It is read ahead while the job starts, and ccache is told to trust a file's size and time."""
+    """It is read ahead while the job starts."""
     header = tmp_path / "installed" / "text.h"
     main = "#include <stdio.h>\n#include <text.h>\nint main(void) { puts(TEXT); }\n"
     write_files(each_store.source, {"main.c": main})
@@ -111,11 +111,9 @@ def test_a_header_that_is_old_on_every_runner_counts_by_its_bytes_and_the_date(e
     def printed(before="true", day=0):
         return last_line(each_store, each_store.run(cached(f"{before}; {build}", env={"SOURCE_DATE_EPOCH": day})))
 
-    # ccache notes no time for a file that changed within the last second.
-    aged = f"until [ $(date +%s) -gt $(($(stat -c %Z {header}) + 1)) ]; do sleep 0.1; done"
-    assert printed(install('"first!"') + "; " + aged) == printed() == "first!"
+    assert printed(install('"first!"')) == printed() == "first!"
     assert printed(install('"second"')) == "second"
-    assert printed(install("__DATE__") + "; " + aged) == "Jan  1 1970"
+    assert printed(install("__DATE__")) == "Jan  1 1970"
     assert printed(day=86400) == "Jan  2 1970"
 
 
