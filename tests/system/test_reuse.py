@@ -223,6 +223,7 @@ def test_what_cannot_be_seen_is_not_reused_and_says_why(daemon):
     assert daemon.wait(posted)["jobs"][0]["reused_from"] is None
 
 
+@pytest.mark.plain_build  # only the static weft runs in any image
 def test_the_image_is_part_of_the_key(start_daemon, podman):
     daemon = start_daemon({"pools": POOLS}, env=podman.env)
     write(daemon, "src/a.c", "one")
