@@ -19,7 +19,7 @@ HeaderSearch::HeaderSearch(const launcher::Words& search_folders)
 }
 
 void HeaderSearch::add_name(std::string_view name) {
-  names_by_first_part_[name.substr(0, name.find('/'))].insert(name);
+  if (names_.insert(name).second) names_by_first_part_[name.substr(0, name.find('/'))].push_back(name);
 }
 
 void HeaderSearch::add_file(std::string_view file, const launcher::Words& header_names) {
@@ -42,9 +42,10 @@ void HeaderSearch::add_file(std::string_view file, const launcher::Words& header
   }
 }
 
-const std::set<std::string_view>* HeaderSearch::names_through(std::string_view entry) const {
+std::span<const std::string_view> HeaderSearch::names_through(std::string_view entry) const {
   const auto found = names_by_first_part_.find(entry);
-  return found == names_by_first_part_.end() ? nullptr : &found->second;
+  if (found == names_by_first_part_.end()) return {};
+  return found->second;
 }
 
 }  // namespace weft::cache

@@ -146,15 +146,17 @@ std::string SourceFiles::describe(Note& note, const launcher::Request& request,
     note.file_digests.push_back(contents->digest);
     if (contents->reads_the_clock) note.clock_reader = fs::path(file).filename().string();
     search.add_file(file, contents->header_names);
+    note_use(file);
   }
   const Words names_in_flags = launcher::header_names(macros_in(request.flags));
   search.add_file(note.files.at(0), names_in_flags);
   note.rivals = rivals(search, note.files, request.directory);
-  const std::lock_guard lock(mutex_);
-  for (const auto& file : note.files) {
-    if (file.starts_with('/')) used_.headers.insert(file);
-  }
   return "";
+}
+
+void SourceFiles::note_use(const std::string& header) {
+  const std::lock_guard lock(mutex_);
+  if (header.starts_with('/')) used_.headers.insert(header);
 }
 
 std::string SourceFiles::rivals(const HeaderSearch& search, const Words& files_read, const std::string& directory) {
@@ -167,6 +169,7 @@ std::string SourceFiles::rivals(const HeaderSearch& search, const Words& files_r
     if (!stamp || !stamp->is_plain_file) return;
     const auto contents = stamp->size <= kLargestRival ? source(path) : nullptr;
     found += rival + '\0' + (contents ? contents->digest : "");
+    if (contents) note_use(rival);
   };
   std::ranges::for_each(search.other_paths(), look_at);
   for (const auto& folder : search.folders()) {
@@ -175,9 +178,7 @@ std::string SourceFiles::rivals(const HeaderSearch& search, const Words& files_r
     for (const auto& entry : listing->names) {
       // gcc takes a precompiled header in place of the one that is named.
       if (entry.ends_with(".gch")) found += entry + '\0';
-      const auto* names = search.names_through(entry);
-      if (names == nullptr) continue;
-      for (const std::string_view name : *names) look_at(folder + "/" + std::string(name));
+      for (const std::string_view name : search.names_through(entry)) look_at(folder + "/" + std::string(name));
     }
   }
   return sha256_hex(found).substr(0, kDigestDigits);

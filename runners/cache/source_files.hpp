@@ -55,6 +55,7 @@ class SourceFiles {
   std::shared_ptr<const Contents> program(const std::string& path, const std::string& left_out);
   std::shared_ptr<const Contents> source(const std::string& path);
   std::shared_ptr<const Listing> listing_of(const std::string& folder);
+  void note_use(const std::string& header);
 
   /// The headers that were read do not show a new file that would be found before one of them, one that
   /// `__has_include` asks for, or one that `#pragma once` passed over. So this is a digest of all else that is found.
