@@ -24,6 +24,30 @@ bool is_line_marker(std::string_view line) {
   return number_end > 2 && number_end != std::string_view::npos && line.substr(number_end).starts_with(" \"");
 }
 
+bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [&](std::string_view part) { return has_text(text, part); });
+}
+
+// Of -ffile-prefix-map=OLD=NEW and its like. A full path as OLD is the job's folder, which must not count.
+std::string without_own_folder(const std::string& map) {
+  const bool is_full_path = has_any(map, {"-map=/", "-map=@"});
+  return is_full_path ? map.substr(0, map.find('=')) + map.substr(map.rfind('=')) : map;
+}
+
+/// What the preprocessed text shows of things that decide the result and are not in it.
+struct Signs {
+  bool warning_is_error = false;
+  bool pragma_with_macros = false;  ///< clang expands the N of `#pragma pack(N)` only when it compiles
+  bool names_own_file = false;      ///< as std::source_location does
+  bool has_full_path = false;       ///< of a file of the project
+
+  void read_pragma(std::string_view line) {
+    warning_is_error = warning_is_error || has_any(line, {" diagnostic error", " diagnostic fatal"});
+    const bool is_plain = has_any(line, {" diagnostic ", " omp ", " GCC "}) && !has_text(line, "unroll");
+    pragma_with_macros = pragma_with_macros || !is_plain;
+  }
+};
+
 /// One run of the preprocessor, and the digest of what it gave.
 class Scan {
  public:
@@ -65,7 +89,7 @@ class Scan {
     return clock_reader;
   }
 
-  bool makes_a_warning_an_error() const { return makes_a_warning_an_error_; }
+  const Signs& signs() const { return signs_; }
 
   Inputs finish() {
     if (!inputs_.obstacle.empty()) return {inputs_.obstacle};
@@ -81,14 +105,19 @@ class Scan {
       if (is_line_marker(line)) {
         // With -g, one of them names the working folder.
         if (line.ends_with("//\"")) continue;
-        marker = line = paths_.masked(line);
+        marker = paths_.masked(line);
+        const bool is_of_system = has_text(std::string_view(line).substr(line.rfind('"')), "3");
+        if (marker != line && !is_of_system) signs_.has_full_path = true;
+        line = marker;
       } else if (has_assembler_include(line)) {
         const fs::path reader = marker.substr(0, marker.rfind('"')).substr(marker.find('"') + 1);
         inputs_.obstacle = reader.filename().string() + " has the assembler read a file";
       } else if (line.starts_with("#pragma GCC pch_preprocess")) {
         inputs_.obstacle = "it uses a precompiled header";
-      } else if (has_text(line, " diagnostic error") || has_text(line, " diagnostic fatal")) {
-        makes_a_warning_an_error_ = true;
+      } else if (trim(line).starts_with("#pragma")) {
+        signs_.read_pragma(line);
+      } else if (has_any(line, {"__builtin_FILE", "__builtin_source_location"})) {
+        signs_.names_own_file = true;
       }
       digest_.add(line += '\n');
     }
@@ -102,7 +131,7 @@ class Scan {
   Sha256 digest_;
   Words spelt_files_;
   Inputs inputs_;
-  bool makes_a_warning_an_error_ = false;
+  Signs signs_;
 };
 
 }  // namespace
@@ -120,14 +149,25 @@ Inputs scan_inputs(const std::string& compiler, const CompileCommand& command, c
                       "-Wno-error",
                       "-Wno-unused-command-line-argument"};
   if (!scan.run(compiler, options)) return {"the preprocessor fails on it"};
-  bool is_strict = scan.makes_a_warning_an_error();
+  const Signs& signs = scan.signs();
+  const auto has_flag = [&](std::initializer_list<std::string_view> parts) {
+    return std::ranges::any_of(command.flags, [&](const std::string& flag) { return has_any(flag, parts); });
+  };
+  const bool keeps_macros = signs.pragma_with_macros || has_flag({"-fdebug-macro", "record-gcc-", "record-command-"});
+  const bool has_debug_information =
+      std::ranges::any_of(command.flags, [](const std::string& flag) { return flag.starts_with("-g"); });
+  // ccache hashes the options, but for these it trusts the text, or does not know what they stand for.
   for (const auto& flag : command.flags) {
-    is_strict = is_strict || has_text(flag, "-Werror") || has_text(flag, "-pedantic-errors");
-    // ccache hashes the options, but does not know what this one stands for.
-    if (has_text(flag, "=native")) scan.add(flag);
+    if (has_text(flag, "-prefix-map=")) {
+      if (has_debug_information || !flag.starts_with("-fdebug-")) scan.add(without_own_folder(flag));
+    } else if (has_any(flag, {"=native", "-Xpreprocessor"}) || (keeps_macros && !is_search_flag(flag))) {
+      scan.add(flag);
+    }
   }
-  // A comment, an indent or a macro's name can decide a warning, and so whether such a compile passes.
-  if (is_strict) scan.add_bytes_of_files();
+  // A comment, an indent or a macro's name can decide a warning, and a sanitizer prints columns.
+  if (keeps_macros || signs.warning_is_error || has_flag({"-Werror", "-pedantic-errors", "-fsanitize="}))
+    scan.add_bytes_of_files();
+  if (signs.names_own_file && signs.has_full_path) scan.add(paths.base().string());
   return scan.finish();
 }
 

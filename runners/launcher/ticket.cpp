@@ -29,7 +29,7 @@ std::string reason_in_log(const fs::path& log) {
     std::ranges::replace(line, '_', ' ');
     return "ccache: " + line;
   }
-  return "";
+  return "ccache does not store it";
 }
 
 }  // namespace

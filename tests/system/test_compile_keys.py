@@ -1,5 +1,7 @@
 """Changes that the list of a compile's headers, or its preprocessed text, does not show."""
 
+import shutil
+
 import pytest
 from compile_jobs import cached, counts, last_line, misses, write_files
 from toolchains import needs, run
@@ -59,6 +61,46 @@ def test_a_change_that_no_listed_header_shows(store, case):
     assert counts(store, store.run(spec)) == (0, 1, 0)
     run("sh", "-c", change, cwd=store.source)
     assert last_line(store, store.run(spec)) == "<yes>"
+
+
+PACKED = "#pragma pack(N)\nstruct s { char a; long b; };\nint size = sizeof(struct s);\n"
+OWN_FILE = "const char* f(void) { return __builtin_FILE(); }\n"
+SUM = "int f(int a, int b) { return a + b; }\n"
+
+# Two texts and two commands. Each pair has the same preprocessed text.
+PAIRS = {
+    "an option in a pragma": (PACKED, "clang -DN=1", PACKED, "clang -DN=4"),
+    "a macro in a pragma": ("#define N 1\n" + PACKED, "clang", "#define N 4\n" + PACKED, "clang"),
+    "a debug map": (SUM, "gcc -g -fdebug-prefix-map=$PWD=/one", SUM, "gcc -g -fdebug-prefix-map=$PWD=/two"),
+    "a macro map": (OWN_FILE, "gcc -fmacro-prefix-map=a=one", OWN_FILE, "gcc -fmacro-prefix-map=a=two"),
+    "a column": (SUM, "gcc -fsanitize=undefined", SUM.replace("+", "  +"), "gcc -fsanitize=undefined"),
+    "-Xpreprocessor": (SUM, "gcc -Xpreprocessor -DA", SUM, "gcc -Xpreprocessor -O2"),
+    "a recorded command": (SUM, "clang -frecord-command-line -DA=1", SUM, "clang -frecord-command-line -DA=2"),
+}
+
+
+@pytest.mark.parametrize("case", PAIRS)
+def test_a_change_to_the_object_that_the_preprocessor_does_not_show(store, case):
+    first_text, first_command, text, command = PAIRS[case]
+    write_files(store.source, {"a.c": first_text})
+    assert counts(store, store.run(cached(f"{first_command} -c a.c; {first_command} -c a.c"))) == (1, 1, 0)
+    before = (store.source / "a.o").read_bytes()
+    write_files(store.source, {"a.c": text})
+    assert counts(store, store.run(cached(f"{command} -c a.c"))) == (1, 0, 0)
+    assert (store.source / "a.o").read_bytes() != before
+
+
+def test_a_new_version_in_a_debug_map_is_fetched_where_there_is_no_debug_information(store):
+    write_files(store.source, {"a.c": SUM})
+    script = 'for version in 1 2; do gcc -fdebug-prefix-map="$PWD"=/src/pkg-$version -c a.c; done'
+    assert counts(store, store.run(cached(script))) == (1, 1, 0)
+
+
+def test_a_program_that_names_its_file_never_names_another_folders(store, tmp_path):
+    for folder in tmp_path / "first", tmp_path / "second":
+        write_files(folder, {"part.c": OWN_FILE, "unity.c": f'#include "{folder}/part.c"\n'})
+        store.json("run", shutil.copy(store.spec(cached("gcc -c unity.c")), folder))
+        assert f"{folder}/part.c".encode() in (folder / "unity.o").read_bytes()
 
 
 FALLS = "int f(int x) { switch (x) { case 1: x++; /* fall through */\ncase 2: x++; } return x; }\n"
