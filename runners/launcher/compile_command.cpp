@@ -71,6 +71,13 @@ bool is_unstorable(std::string_view option) {
   return std::ranges::any_of(kUnstorableOptions, [&](auto start) { return option.starts_with(start); });
 }
 
+// A path in a macro may end up in the object. So may a folder of headers that weft cannot make relative, as __FILE__.
+bool keeps_its_paths(std::string_view flag) {
+  const auto starts = [&](std::string_view start) { return flag.starts_with(start); };
+  return flag.find("-D") != std::string_view::npos || starts("-Wp,") || starts("-Xpreprocessor") || starts("-Xclang") ||
+         std::ranges::any_of(kSearchVariables, starts);
+}
+
 // What -march=native stands for. Empty where the system does not tell.
 std::string processor_digest() {
   std::string facts;
@@ -124,7 +131,6 @@ class CompileReader {
     add(option);
   }
 
-  // A path in a macro may end up in the object, so it counts as it is.
   void add_flag(std::string flag) {
     if (flag.find("=native") != std::string::npos) {
       const std::string processor = processor_digest();
@@ -134,7 +140,7 @@ class CompileReader {
     // Reproducible builds define these macros themselves, which does no harm.
     const std::string value = flag.substr(std::min(flag.find('='), flag.size()));
     if (reads_the_clock(value)) refuse("an option names the date or the time");
-    command_.flags.push_back(flag.find("-D") == std::string::npos ? paths_.masked(flag) : flag);
+    command_.flags.push_back(keeps_its_paths(flag) ? flag : paths_.masked(flag));
   }
 
   bool take_value_option(const std::string& word) {

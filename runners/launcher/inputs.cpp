@@ -17,15 +17,15 @@ constexpr size_t kLargestFile = size_t{1} << 30;
 
 bool has_text(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
+bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [&](std::string_view part) { return has_text(text, part); });
+}
+
 // Such as `# 12 "a.h" 2`.
 bool is_line_marker(std::string_view line) {
   if (!line.starts_with("# ")) return false;
   const size_t number_end = line.find_first_not_of("0123456789", 2);
   return number_end > 2 && number_end != std::string_view::npos && line.substr(number_end).starts_with(" \"");
-}
-
-bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(parts, [&](std::string_view part) { return has_text(text, part); });
 }
 
 // Of -ffile-prefix-map=OLD=NEW and its like. A full path as OLD is the job's folder, which must not count.
@@ -134,21 +134,8 @@ class Scan {
   Signs signs_;
 };
 
-}  // namespace
-
-Inputs scan_inputs(const std::string& compiler, const CompileCommand& command, const PortablePaths& paths) {
-  Scan scan(command, paths);
-  // Only the compile can tell which warnings a pragma has turned off, and which options go unused.
-  const Words options{"-E",
-                      "-o",
-                      (scan.passes() / "text").string(),
-                      "-MD",
-                      "-MF",
-                      scan.list().string(),
-                      "-fpch-preprocess",
-                      "-Wno-error",
-                      "-Wno-unused-command-line-argument"};
-  if (!scan.run(compiler, options)) return {"the preprocessor fails on it"};
+// Only where it can matter, since all that is added here ends some sharing.
+void add_what_the_text_omits(Scan& scan, const CompileCommand& command, const PortablePaths& paths) {
   const Signs& signs = scan.signs();
   const auto has_flag = [&](std::initializer_list<std::string_view> parts) {
     return std::ranges::any_of(command.flags, [&](const std::string& flag) { return has_any(flag, parts); });
@@ -168,6 +155,17 @@ Inputs scan_inputs(const std::string& compiler, const CompileCommand& command, c
   if (keeps_macros || signs.warning_is_error || has_flag({"-Werror", "-pedantic-errors", "-fsanitize="}))
     scan.add_bytes_of_files();
   if (signs.names_own_file && signs.has_full_path) scan.add(paths.base().string());
+}
+
+}  // namespace
+
+Inputs scan_inputs(const std::string& compiler, const CompileCommand& command, const PortablePaths& paths) {
+  Scan scan(command, paths);
+  Words options{"-E", "-fpch-preprocess", "-o", (scan.passes() / "text").string(), "-MD", "-MF", scan.list().string()};
+  // Only the compile can tell which warnings a pragma has turned off, and which options go unused.
+  options.insert(options.end(), {"-Wno-error", "-Wno-unused-command-line-argument"});
+  if (!scan.run(compiler, options)) return {"the preprocessor fails on it"};
+  add_what_the_text_omits(scan, command, paths);
   return scan.finish();
 }
 

@@ -96,10 +96,13 @@ def test_a_new_version_in_a_debug_map_is_fetched_where_there_is_no_debug_informa
     assert counts(store, store.run(cached(script))) == (1, 1, 0)
 
 
-def test_a_program_that_names_its_file_never_names_another_folders(store, tmp_path):
+@pytest.mark.parametrize(
+    ("included", "command"), [('"{}/part.c"', "gcc"), ("<part.c>", "CPATH=$PWD gcc"), ("<part.c>", "gcc -Wp,-I$PWD")]
+)
+def test_a_program_that_names_its_file_never_names_another_folders(store, tmp_path, included, command):
     for folder in tmp_path / "first", tmp_path / "second":
-        write_files(folder, {"part.c": OWN_FILE, "unity.c": f'#include "{folder}/part.c"\n'})
-        store.json("run", shutil.copy(store.spec(cached("gcc -c unity.c")), folder))
+        write_files(folder, {"part.c": OWN_FILE, "unity.c": f"#include {included.format(folder)}\n"})
+        store.json("run", shutil.copy(store.spec(cached(f"{command} -c unity.c")), folder))
         assert f"{folder}/part.c".encode() in (folder / "unity.o").read_bytes()
 
 
