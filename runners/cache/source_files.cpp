@@ -133,7 +133,7 @@ std::string SourceFiles::describe(Note& note, const launcher::Request& request,
                                   std::chrono::system_clock::time_point since) {
   constexpr const char* kChanged = "a file changed meanwhile";
   HeaderSearch search(request.search_folders);
-  std::vector<std::shared_ptr<const Contents>> read;
+  std::vector<std::shared_ptr<const Contents>> read;  // `search` points into these
   note.file_digests.clear();
   note.clock_reader.clear();
   for (const auto& file : note.files) {

@@ -263,8 +263,7 @@ class CompileReader {
       return flag.find("-rdc") != std::string::npos || flag.find("--relocatable-device-code") != std::string::npos;
     });
     if (!nvcc() || !is_relocatable || command_.source.empty()) return;
-    const fs::path output = paths_.masked(line_.output);
-    add_flag(fmt::format("{} from {}", (output.is_absolute() ? output.filename() : output).string(),
+    add_flag(fmt::format("{} from {}", paths_.output_name(line_.output),
                          fs::absolute(command_.source).lexically_normal().string()));
   }
 

@@ -124,4 +124,9 @@ std::string PortablePaths::masked(std::string text) const {
   return text;
 }
 
+std::string PortablePaths::output_name(const std::string& output) const {
+  const fs::path path = masked(output);
+  return (path.is_absolute() ? path.filename() : path).string();
+}
+
 }  // namespace weft::launcher

@@ -24,6 +24,8 @@ class PortablePaths {
   std::string relative(const std::string& path) const;
   /// For keys only: the text with the base folder left out.
   std::string masked(std::string text) const;
+  /// For a command's output. One in a folder that is not the job's, such as a temporary one, counts by its name alone.
+  std::string output_name(const std::string& output) const;
 
  private:
   std::string into_session(const std::string& path) const;

@@ -42,13 +42,12 @@ std::optional<DeskAddress> find_desk() {
 Ticket::Ticket(const DeskAddress& desk, const CommandLine& line, std::string obstacle)
     : line_(line), folder_(desk_folder()), paths_(paths_for(desk)), link_(desk.port) {
   change_variable("PATH", path_without_stand_ins().c_str());
-  const fs::path output = paths_.masked(line.output);
   Request request{.token = desk.token,
                   .process = own_process(),
                   .directory = fs::current_path().string(),
                   .base_folder = paths_.base().string(),
                   .place = paths_.masked(fs::current_path().string()),
-                  .output = (output.is_absolute() ? output.filename() : output).string(),
+                  .output = paths_.output_name(line.output),
                   .source = paths_.relative(line.source),
                   .obstacle = std::move(obstacle)};
   if (line.kind == EdgeKind::link) request.obstacle = "it compiles and links in one command";
